@@ -1,0 +1,12 @@
+from . import metrics as metrics
+from .errors import MuralError as MuralError
+from .io import imread as imread
+from .io import imwrite as imwrite
+from .records import record_of as record_of
+from .stages.damage import detect_damage as detect_damage
+from .stages.drawing import draw_lines as draw_lines
+from .stages.enhance import enhance as enhance
+from .stages.lines import extract_lines as extract_lines
+from .stages.refine import refine_lines as refine_lines
+from .version import __version__ as __version__
+from .viewer import add_results as add_results

@@ -1,0 +1,1 @@
+"""The torch modules, their weights and the device that they run on."""

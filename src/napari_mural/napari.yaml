@@ -1,0 +1,2 @@
+name: napari-mural
+display_name: Mural

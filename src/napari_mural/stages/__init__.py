@@ -1,0 +1,1 @@
+"""What the product computes. Each stage declares its parameters once, for every interface."""

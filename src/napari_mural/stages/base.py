@@ -1,0 +1,156 @@
+"""What every stage shares: its parameters, its scale, its record and its tiles."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, ValidationError
+
+from napari_mural.errors import MuralError
+from napari_mural.pixels import ImageLike, Pixels, pixels_of
+from napari_mural.records import Kind, Record, Step, record_of, remember
+from napari_mural.stages import inputs
+from napari_mural.stages.scale import choose_scale
+from napari_mural.tiling import Operation, Tiled
+
+Device = Annotated[
+    Literal["auto", "cpu", "cuda", "mps"],
+    Field(description="Where the networks run. auto takes CUDA, else MPS, else the CPU."),
+]
+
+_NAMES: dict[Kind, str] = {
+    "photo": "a photograph",
+    "enhanced": "an enhanced photograph",
+    "drawing": "a line drawing",
+    "damage": "a damage map",
+    "heatmap": "a heat map",
+}
+_FORMS: dict[Kind, tuple[type, tuple[int, ...], int | None]] = {
+    # The type and channels of a result, and its value under transparent pixels.
+    "enhanced": (np.uint8, (3,), None),
+    "drawing": (np.uint8, (), 255),
+    "damage": (np.float32, (), 0),
+    "heatmap": (np.float32, (), 0),
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A result that is fully settled, but not yet computed."""
+
+    tiles: Tiled
+    record: Record
+
+
+class Stage(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=()):
+    """A stage with its parameters. The fields are what widgets, functions and commands offer."""
+
+    name: ClassVar[str]
+    gives: ClassVar[Kind]
+    takes: ClassVar[tuple[Kind, ...]] = ("photo", "enhanced")
+    """The recorded kinds that it accepts. An image with no record has the kind "photo"."""
+
+    scale: float | None = Field(
+        None,
+        ge=0.5,
+        le=16,
+        multiple_of=0.25,
+        description="Image pixels per working pixel: lower shows more detail. "
+        "Chosen from the image if left out.",
+    )
+
+    @classmethod
+    def checked(cls, **parameters: Any) -> Self:
+        """The stage with these parameters, or a one-line error about the first bad one."""
+        try:
+            return cls(**parameters)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            known = f" Choose from {', '.join(cls.model_fields)}."
+            hint = known if fault["type"] == "extra_forbidden" else ""
+            message = f"{fault['loc'][0]}={fault['input']!r}: {fault['msg']}.{hint}"
+            raise MuralError(message) from None
+
+    def operation(self, scale: float) -> Operation:
+        """The tile function, which gets 8-bit RGB, or 8-bit grey if the stage takes drawings."""
+        raise NotImplementedError
+
+    def model_sha256(self) -> str | None:
+        """The checked hash of the weights that the stage will use, if any."""
+        return None
+
+    def parts(self, record: Record) -> list[Stage]:
+        """The stages to run in turn on an image with this record."""
+        return [self]
+
+    def choose_scale(self, pixels: Pixels, record: Record) -> float:
+        return record.scale or choose_scale(pixels)
+
+    def plan(self, image: ImageLike) -> Plan:
+        """Check the input and the weights, and settle the scale from a sample of the image."""
+        pixels, record = pixels_of(image), record_of(image)
+        subject = repr(image.name) if hasattr(image, "metadata") else "The image"
+        if record.kind not in self.takes:
+            wanted = _NAMES["drawing" if "drawing" in self.takes else "photo"]
+            raise MuralError(f"{subject} is {_NAMES[record.kind]}: choose {wanted}.")
+        inputs.check_form(pixels, subject)
+        scale = self.scale or self.choose_scale(pixels, record)
+        parts = self.parts(record)
+        steps = (*record.steps, *(part._step(scale) for part in parts))
+        if "drawing" in self.takes:
+            prepare = Operation(inputs.to_drawing)
+        else:
+            prepare = inputs.photo_operation(pixels, scale)
+        dtype, channels, blank = _FORMS[self.gives]
+        masked = blank is not None and inputs.may_be_transparent(pixels)
+        tiles = Tiled(
+            pixels,
+            (prepare, *(part.operation(scale) for part in parts)),
+            np.dtype(dtype),
+            channels,
+            side=1024 if scale < 2 else 2048,
+            finish=partial(inputs.clear_transparent, blank) if masked else None,
+        )
+        made = {"kind": self.gives, "scale": scale, "steps": steps, "generated": True}
+        return Plan(tiles, record.model_copy(update=made))
+
+    def apply(self, image: ImageLike) -> Any:
+        """NumPy in gives NumPy out. Anything else gives a lazy dask array."""
+        plan = self.plan(image)
+        eager = isinstance(image, np.ndarray)
+        return remember(plan.tiles.to_numpy() if eager else plan.tiles.to_dask(), plan.record)
+
+    def _step(self, scale: float) -> Step:
+        # A model is known by its hash: its path would tell strangers about the user's disk.
+        models = {name for name in type(self).model_fields if name.endswith("model")}
+        parameters = self.model_dump(mode="json", exclude=models) | {"scale": scale}
+        return Step(stage=self.name, parameters=parameters, model_sha256=self.model_sha256())
+
+
+def as_function(stage: type[Stage], name: str) -> Callable[..., Any]:
+    """The stage as a plain function, with its fields as documented keywords."""
+
+    def function(image: ImageLike, **parameters: Any) -> Any:
+        return stage.checked(**parameters).apply(image)
+
+    fields = stage.model_fields
+    keywords = [
+        inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=field.default)
+        for key, field in fields.items()
+    ]
+    image = inspect.Parameter("image", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    function.__dict__["__signature__"] = inspect.Signature([image, *keywords])
+    function.__name__ = function.__qualname__ = name
+    function.__module__ = stage.__module__
+    function.__doc__ = "\n".join(
+        [
+            f"{inspect.getdoc(stage)}\n\nParameters\n----------\nimage\n    {Stage.apply.__doc__}",
+            *(f"{key}\n    {field.description}" for key, field in fields.items()),
+        ]
+    )
+    return function
