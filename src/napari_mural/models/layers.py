@@ -31,13 +31,18 @@ class ConvNorm(nn.Module):
 
 
 class Residual(nn.Module):
-    def __init__(self, width: int, dilation: int = 1) -> None:
+    """ResNet's basic block."""
+
+    def __init__(self, width: int, *, inputs: int | None = None, stride: int = 1) -> None:
         super().__init__()
-        self.first = ConvNorm(width, width, dilation=dilation)
+        inputs = inputs or width
+        self.first = ConvNorm(inputs, width, stride=stride)
         self.second = ConvNorm(width, width, relu=False)
+        same = inputs == width and stride == 1
+        self.skip = nn.Identity() if same else ConvNorm(inputs, width, 1, stride=stride, relu=False)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.second(self.first(x)).add_(x).relu_()
+        return self.second(self.first(x)).add_(self.skip(x)).relu_()
 
 
 def fold_norms(network: nn.Module) -> None:
@@ -49,6 +54,14 @@ def fold_norms(network: nn.Module) -> None:
 
 def enlarge(x: Tensor, factor: int = 2) -> Tensor:
     return functional.interpolate(x, scale_factor=factor, mode="bilinear")
+
+
+def shuffle(x: Tensor, factor: int) -> Tensor:
+    """PixelShuffle, written so that the result and its gradient both stay channels-last."""
+    batch, _, height, width = x.shape
+    squares = x.permute(0, 2, 3, 1).reshape(batch, height, width, -1, factor, factor)
+    pixels = squares.permute(0, 1, 4, 2, 5, 3).reshape(batch, height * factor, width * factor, -1)
+    return pixels.permute(0, 3, 1, 2)
 
 
 def smish(x: Tensor) -> Tensor:

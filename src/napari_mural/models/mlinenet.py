@@ -1,10 +1,11 @@
 """MLineNet: an encoder and decoder with three heads, fused by Smish and PixelShuffle."""
 
+from typing import Any, ClassVar
+
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from napari_mural.models.layers import ConvNorm, Residual, enlarge, smish
+from napari_mural.models.layers import ConvNorm, Residual, enlarge, shuffle, smish
 
 
 class Fusion(nn.Module):
@@ -21,16 +22,19 @@ class Fusion(nn.Module):
     def forward(self, heads: Tensor) -> Tensor:
         x = self.first(smish(heads))
         x = x + self.second(smish(x))
-        return functional.pixel_shuffle(self.merge(torch.cat([x, heads], 1)), self.factor)
+        return shuffle(self.merge(torch.cat([x, heads], 1)), self.factor)
 
 
 class MLineNet(nn.Module):
     """RGB in -1..1 to the logits of ink: the fused map, then with `every` also H1, H2 and H3."""
 
-    halo = 64
-    stride = 8
+    presets: ClassVar[dict[str, dict[str, Any]]] = {
+        "default": {"widths": (32, 64, 96), "depth": 2, "factor": 2, "growth": 1},
+        "paper": {"widths": (16, 32, 48), "depth": 1, "factor": 1, "growth": 8},
+    }
 
-    def __init__(self, widths: tuple[int, int, int] = (32, 64, 96), depth: int = 2) -> None:
+    def __init__(self, widths: tuple[int, int, int], depth: int, factor: int, growth: int) -> None:
+        """The fusion runs at 1/`factor` of the size, on `growth` times the heads' channels."""
         super().__init__()
         fine, middle, coarse = widths
         self.fine = nn.Sequential(ConvNorm(3, fine, 4, stride=2), ConvNorm(fine, fine))
@@ -45,7 +49,7 @@ class MLineNet(nn.Module):
         self.h1 = nn.Conv2d(fine, 4, 3, padding=1)
         self.h2 = nn.Conv2d(middle, 16, 1)
         self.h3 = nn.Conv2d(coarse, 64, 1)
-        self.fusion = Fusion(12, 2, 1)
+        self.fusion = Fusion(3 * factor**2, factor, growth)
 
     def forward(self, image: Tensor, every: bool = False) -> list[Tensor]:
         fine = self.fine(image)
@@ -53,10 +57,6 @@ class MLineNet(nn.Module):
         coarse = self.coarse(middle)
         middle = self.up_middle(enlarge(self.to_middle(coarse)).add_(middle).relu_())
         fine = self.up_fine(enlarge(self.to_fine(middle)).add_(fine).relu_())
-        heads = [
-            self.h1(fine),
-            functional.pixel_shuffle(self.h2(middle), 2),
-            functional.pixel_shuffle(self.h3(coarse), 4),
-        ]
-        fused = self.fusion(torch.cat(heads, 1))
-        return [fused, *(functional.pixel_shuffle(head, 2) for head in heads if every)]
+        heads = [(self.h1(fine), 2), (self.h2(middle), 4), (self.h3(coarse), 8)]
+        joined = torch.cat([shuffle(x, size // self.fusion.factor) for x, size in heads], 1)
+        return [self.fusion(joined), *(shuffle(x, size) for x, size in heads if every)]

@@ -11,10 +11,10 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
+from napari_mural import tones
 from napari_mural.errors import MuralError
 from napari_mural.pixels import ImageLike, Pixels, pixels_of
 from napari_mural.records import Kind, Record, Step, record_of, remember
-from napari_mural.stages import inputs
 from napari_mural.stages.scale import choose_scale
 from napari_mural.tiling import Operation, Tiled
 
@@ -54,6 +54,8 @@ class Stage(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False, protect
     gives: ClassVar[Kind]
     takes: ClassVar[tuple[Kind, ...]] = ("photo", "enhanced")
     """The recorded kinds that it accepts. An image with no record has the kind "photo"."""
+    main: ClassVar[tuple[str, ...]] = ("scale",)
+    """The few parameters that most users touch."""
 
     scale: float | None = Field(
         None,
@@ -98,23 +100,25 @@ class Stage(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False, protect
         if record.kind not in self.takes:
             wanted = _NAMES["drawing" if "drawing" in self.takes else "photo"]
             raise MuralError(f"{subject} is {_NAMES[record.kind]}: choose {wanted}.")
-        inputs.check_form(pixels, subject)
+        tones.check_form(pixels, subject)
         scale = self.scale or self.choose_scale(pixels, record)
         parts = self.parts(record)
         steps = (*record.steps, *(part._step(scale) for part in parts))
+        transparent = tones.may_be_transparent(pixels)
         if "drawing" in self.takes:
-            prepare = Operation(inputs.to_drawing)
+            prepare = Operation(tones.to_drawing)
         else:
-            prepare = inputs.photo_operation(pixels, scale)
+            radius = round(tones.FILL_RADIUS * scale)
+            prepare = Operation(partial(tones.to_rgb, radius=radius), 2 * radius * transparent)
         dtype, channels, blank = _FORMS[self.gives]
-        masked = blank is not None and inputs.may_be_transparent(pixels)
+        clear = None if blank is None else partial(tones.clear_transparent, blank)
         tiles = Tiled(
             pixels,
             (prepare, *(part.operation(scale) for part in parts)),
             np.dtype(dtype),
             channels,
             side=1024 if scale < 2 else 2048,
-            finish=partial(inputs.clear_transparent, blank) if masked else None,
+            finish=clear if transparent else None,
         )
         made = {"kind": self.gives, "scale": scale, "steps": steps, "generated": True}
         return Plan(tiles, record.model_copy(update=made))

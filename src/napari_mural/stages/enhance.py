@@ -21,6 +21,7 @@ class Enhance(Stage):
 
     name = "enhance"
     gives = "enhanced"
+    main = ("clip_limit", "smoothing")
 
     clip_limit: float = Field(
         2.0, ge=1, le=8, description="How far local contrast may be raised (CLAHE's clip limit)."

@@ -49,7 +49,9 @@ def tile_graph(tiled: Tiled) -> da.Array:
         if blocks is None:
             tasks[key] = Task(key, type(tiled).tile, recipe, window)
         else:
-            tasks[key] = Task(key, _tile, recipe, window, *_cuts(blocks, edges, tiled.reach(window)))
+            tasks[key] = Task(
+                key, _tile, recipe, window, *_cuts(blocks, edges, tiled.reach(window))
+            )
     graph = HighLevelGraph.from_collections(name, tasks, [] if blocks is None else [blocks])
     chunks = normalize_chunks((tiled.side, tiled.side, *tiled.channels), tiled.shape)
     return da.Array(graph, name, chunks, meta=np.empty((0,) * len(chunks), tiled.dtype))
@@ -62,7 +64,9 @@ def _cuts(blocks: da.Array, edges: list[np.ndarray], reach: Window) -> tuple[lis
         for edge, span in zip(edges, reach, strict=True)
     )
     indices = list(product(rows, columns))
-    places = [np.s_[edges[0][i] : edges[0][i + 1], edges[1][j] : edges[1][j + 1]] for i, j in indices]
+    places = [
+        np.s_[edges[0][i] : edges[0][i + 1], edges[1][j] : edges[1][j + 1]] for i, j in indices
+    ]
     channel = (0,) * (blocks.ndim - 2)
     return places, List(*(TaskRef((blocks.name, *index, *channel)) for index in indices))
 

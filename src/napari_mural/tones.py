@@ -1,20 +1,19 @@
-"""Bring any grey, colour, transparent, 16-bit or float tile to the 8 bits that stages work on."""
-
-from functools import partial
+"""Bring any grey, colour, transparent, 16-bit or float tile to 8 bits."""
 
 import cv2
 import numpy as np
 
 from napari_mural.errors import MuralError
 from napari_mural.pixels import Pixels
-from napari_mural.tiling import Operation
 
-_FILL_RADIUS = 12
+FILL_RADIUS = 12
 
 
 def check_form(pixels: Pixels, subject: str) -> None:
     shape = pixels.shape
-    if not (len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)) or not all(n > 0 for n in shape):
+    if not (len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)) or not all(
+        n > 0 for n in shape
+    ):
         raise MuralError(
             f"{subject} has the shape {shape}: give one picture as (height, width), "
             "or with up to 4 channels last."
@@ -57,7 +56,7 @@ def opacity(tile: np.ndarray) -> np.ndarray | None:
     return None if solid is None or solid.all() else solid
 
 
-def to_rgb(tile: np.ndarray, radius: int = _FILL_RADIUS) -> np.ndarray:
+def to_rgb(tile: np.ndarray, radius: int = FILL_RADIUS) -> np.ndarray:
     """8-bit RGB. Transparent parts take the colours beside them, so their border is no edge."""
     channels = np.atleast_3d(tile)
     colour = to_bytes(channels[..., :3] if channels.shape[2] >= 3 else channels[..., 0])
@@ -75,11 +74,6 @@ def to_rgb(tile: np.ndarray, radius: int = _FILL_RADIUS) -> np.ndarray:
     return np.where(solid[..., None], rgb, fill.round().clip(0, 255).astype(np.uint8))
 
 
-def photo_operation(pixels: Pixels, scale: float) -> Operation:
-    radius = round(_FILL_RADIUS * scale)
-    return Operation(partial(to_rgb, radius=radius), 2 * radius * may_be_transparent(pixels))
-
-
 def to_drawing(tile: np.ndarray) -> np.ndarray:
     """8-bit grey, with anything transparent laid on white paper."""
     if tile.ndim == 2 and tile.dtype == np.uint8:
@@ -93,6 +87,6 @@ def to_drawing(tile: np.ndarray) -> np.ndarray:
     return clear_transparent(255, grey, tile)
 
 
-def clear_transparent(blank: int | None, result: np.ndarray, source: np.ndarray) -> np.ndarray:
+def clear_transparent(blank: int, result: np.ndarray, source: np.ndarray) -> np.ndarray:
     solid = opacity(source)
     return result if solid is None else np.where(solid, result, np.array(blank, result.dtype))

@@ -1,0 +1,39 @@
+"""Run a network on a tile."""
+
+import threading
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from napari_mural.models.device import choose_device, precision
+from napari_mural.models.layers import fold_norms
+from napari_mural.models.networks import load
+from napari_mural.models.weights import Weights
+
+# A network uses every core, or the whole GPU. Other threads meanwhile read and resample.
+_turn = threading.Lock()
+
+
+@lru_cache(8)
+def _ready(weights: Weights, device: torch.device, dtype: torch.dtype) -> nn.Module:
+    network = load(weights)
+    fold_norms(network)
+    return network.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def normalise(images: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+    """(batch, height, width, channels) of bytes to what the networks take: -1..1, channels last."""
+    return images.permute(0, 3, 1, 2).to(dtype).sub_(128).div_(128)
+
+
+def predict(weights: Weights, choice: str, tile: np.ndarray, output: int = 0) -> np.ndarray:
+    """The float32 probabilities of one of a network's maps; map 0 is its answer."""
+    device = choose_device(choice)
+    dtype = precision(device)
+    pixels = torch.from_numpy(np.require(np.atleast_3d(tile), requirements="CW"))[None]
+    with _turn, torch.inference_mode():
+        network = _ready(weights, device, dtype)
+        logits = network(normalise(pixels.to(device), dtype), every=output > 0)[output]
+        return logits[0, 0].float().sigmoid_().cpu().numpy()
