@@ -1,0 +1,152 @@
+"""The scores of a line drawing. Equation numbers are those of the MLineNet paper."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise, product
+
+import cv2
+import numpy as np
+
+from napari_mural.metrics.components import Census, Pieces, find_pieces
+from napari_mural.metrics.forms import HALF, as_drawing, check_same_size
+from napari_mural.metrics.matching import HALO, match, skeleton
+from napari_mural.metrics.sweep import Progress, Tile, sweep
+from napari_mural.pixels import ImageLike, Window, grow, overlap, within
+
+_GRID = 9
+_SSIM_SIDE = 7
+_MATCHED_WHOLE = 2048
+"""An image up to this size is one tile, so that its matching is the exact maximum."""
+
+
+@dataclass(frozen=True)
+class DrawingScore:
+    """Scores from 0 to 1, higher being better. Those that need a reference are None without."""
+
+    tc: float
+    lci: float
+    stroke_length: float
+    """In pixels."""
+    ssim: float | None = None
+    q: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    f_score: float | None = None
+    notes: tuple[str, ...] = ()
+    """What was assumed of the inputs."""
+
+
+def score_drawing(
+    drawing: ImageLike, reference: ImageLike | None = None, *, progress: Progress = None
+) -> DrawingScore:
+    """Score a drawing of any size, alone or against a tracing of the same size."""
+    planes = [as_drawing(drawing)]
+    if reference is not None:
+        planes.append(as_drawing(reference, "The reference", strict=True))
+        check_same_size(planes[0], planes[1])
+    height, width = shape = planes[0].shape
+    side = _MATCHED_WHOLE if reference is not None and max(shape) <= _MATCHED_WHOLE else None
+    sums: Counter[str] = Counter()
+    cells: defaultdict[tuple[int, int], Census] = defaultdict(Census)
+    measure = partial(_measure, shape)
+    for found, pieces in sweep(measure, planes, halo=HALO, side=side, progress=progress):
+        sums.update(found)
+        for cell, piece in pieces.items():
+            cells[cell].add(piece)
+
+    across = sums["across"] / max(height * (width - 1), 1)
+    down = sums["down"] / max((height - 1) * width, 1)
+    shares = [cell.count_and_largest()[1] / cell.area for cell in cells.values() if cell.area]
+    score = DrawingScore(
+        tc=float(1 / (1 + np.log1p((across + down) / 2))),  # Equations 11 and 12
+        lci=float(np.mean(shares)) if shares else 0.0,  # Equation 13
+        stroke_length=float(sums["length"]),
+        notes=tuple(
+            f"The {name} has light lines on a dark ground, and was read as a negative."
+            for name, plane in zip(("drawing", "reference"), planes, strict=False)
+            if plane.inverted
+        ),
+    )
+    if reference is None:
+        return score
+    drawn, true = sums["drawn"], sums["true"]
+    matched = min(sums["matched"] / 2, drawn, true)
+    ssim = sums["ssim"] / sums["ssim_count"] if sums["ssim_count"] else None
+    return replace(
+        score,
+        ssim=ssim,
+        q=None if ssim is None else (ssim + score.tc + score.lci) / 3,  # Equation 14
+        precision=matched / drawn if drawn else float(not true),
+        recall=matched / true if true else float(not drawn),
+        f_score=2 * matched / (drawn + true) if drawn + true else 1.0,
+    )
+
+
+def _measure(shape: tuple[int, ...], tile: Tile) -> tuple[dict, dict[tuple[int, int], Pieces]]:
+    """One tile's part of every sum, and its pieces of ink in each cell of the LCI grid."""
+    ink, core = tile.planes[0] < HALF, tile.core
+    drawn = skeleton(ink)
+    sums = {
+        "across": np.count_nonzero((ink[:, 1:] != ink[:, :-1])[core]),
+        "down": np.count_nonzero((ink[1:] != ink[:-1])[core]),
+        "length": _length(drawn, core),
+    }
+    if len(tile.planes) == 2:
+        true = skeleton(tile.planes[1] < HALF)
+        similarity = _ssim(*tile.planes[:, *grow(core, _SSIM_SIDE // 2, ink.shape)])
+        sums |= {
+            "drawn": int(np.count_nonzero(drawn[core])),
+            "true": int(np.count_nonzero(true[core])),
+            "matched": sum(int(np.count_nonzero(side[core])) for side in match(drawn, true)),
+            "ssim": float(similarity.sum(dtype=float)),
+            "ssim_count": similarity.size,
+        }
+    pieces = {
+        cell: find_pieces(ink[within(part, tile.reach)], part)[1]
+        for cell, part in _cells(shape, tile.window)
+    }
+    return sums, pieces
+
+
+def _cells(shape: tuple[int, ...], window: Window) -> Iterator[tuple[tuple[int, int], Window]]:
+    """Each cell of the LCI grid that meets `window`, and the part that they share."""
+    spans = (pairwise(size * n // _GRID for n in range(_GRID + 1)) for size in shape)
+    for (top, bottom), (left, right) in product(*spans):
+        part = overlap(np.s_[top:bottom, left:right], window)
+        if all(span.start < span.stop for span in part):
+            yield (top, left), part
+
+
+def _length(lines: np.ndarray, core: Window) -> float:
+    """The length of a skeleton, from its straight and diagonal steps."""
+    padded = np.pad(lines, (0, 1))
+    here, right = lines[core], padded[:-1, 1:][core]
+    below, opposite = padded[1:, :-1][core], padded[1:, 1:][core]
+    straight = np.count_nonzero(here & right) + np.count_nonzero(here & below)
+    diagonal = np.count_nonzero((here == opposite) & (right == below) & (here != right))
+    # Kulpa's factor: a chain of steps overstates a line by this much, averaged over all angles.
+    return 0.948 * (straight + np.sqrt(2) * diagonal)
+
+
+def _ssim(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """SSIM of each whole window (equation 10), as scikit-image has it but several times faster."""
+    count, margin = _SSIM_SIDE**2, _SSIM_SIDE // 2
+
+    def total(values: np.ndarray) -> np.ndarray:
+        sums = cv2.boxFilter(values, cv2.CV_32S, (_SSIM_SIDE,) * 2, normalize=False)
+        return sums[margin:-margin, margin:-margin]
+
+    # Integer sums keep the variances exact, and fit 32 bits.
+    a, b = total(first), total(second)
+    x, y = first.astype(np.uint16), second.astype(np.uint16)
+    cross, squares = a * b, a * a + b * b
+    covariance = count * total(x * y) - cross
+    variances = count * (total(x * x) + total(y * y)) - squares
+    c1, c2 = (0.01 * 255 * count) ** 2, (0.03 * 255) ** 2 * count * (count - 1)
+
+    def ratio(above: np.ndarray, below: np.ndarray, constant: float) -> np.ndarray:
+        return (2 * above.astype(np.float32) + constant) / (below.astype(np.float32) + constant)
+
+    return ratio(cross, squares, c1) * ratio(covariance, variances, c2)
