@@ -1,4 +1,10 @@
+from .agreement import DIFFERENCE_LABELS as DIFFERENCE_LABELS
+from .agreement import difference as difference
 from .damage import DamageScore as DamageScore
 from .damage import score_damage as score_damage
 from .drawing import DrawingScore as DrawingScore
 from .drawing import score_drawing as score_drawing
+from .enhancement import EnhancementScore as EnhancementScore
+from .enhancement import score_enhancement as score_enhancement
+from .readings import Reading as Reading
+from .readings import readout as readout

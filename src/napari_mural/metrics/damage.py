@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from napari_mural.metrics.components import Census, Pieces, find_pieces
-from napari_mural.metrics.forms import as_chance, as_mask, check_same_size, sure_and_damaged
+from napari_mural.metrics.forms import damage_planes, sure_and_damaged
 from napari_mural.metrics.sweep import Progress, Tile, sweep
 from napari_mural.pixels import ImageLike
 
@@ -33,10 +33,7 @@ def score_damage(
     chance: ImageLike, reference: ImageLike | None = None, *, progress: Progress = None
 ) -> DamageScore:
     """Score chances or a mask of any size, at 0.5. Mid-grey in the reference is left out."""
-    planes = [as_chance(chance)]
-    if reference is not None:
-        planes.append(as_mask(reference, "The reference"))
-        check_same_size(planes[0], planes[1])
+    planes = damage_planes(chance, reference)
     sums: Counter[str] = Counter()
     census = Census()
     for found, pieces in sweep(_measure, planes, progress=progress):

@@ -10,15 +10,13 @@ import cv2
 import numpy as np
 
 from napari_mural.metrics.components import Census, Pieces, find_pieces
-from napari_mural.metrics.forms import HALF, as_drawing, check_same_size
+from napari_mural.metrics.forms import HALF, drawing_planes
 from napari_mural.metrics.matching import HALO, match, skeleton
 from napari_mural.metrics.sweep import Progress, Tile, sweep
 from napari_mural.pixels import ImageLike, Window, grow, overlap, within
 
 _GRID = 9
 _SSIM_SIDE = 7
-_MATCHED_WHOLE = 2048
-"""An image up to this size is one tile, so that its matching is the exact maximum."""
 
 
 @dataclass(frozen=True)
@@ -42,16 +40,12 @@ def score_drawing(
     drawing: ImageLike, reference: ImageLike | None = None, *, progress: Progress = None
 ) -> DrawingScore:
     """Score a drawing of any size, alone or against a tracing of the same size."""
-    planes = [as_drawing(drawing)]
-    if reference is not None:
-        planes.append(as_drawing(reference, "The reference", strict=True))
-        check_same_size(planes[0], planes[1])
+    planes = drawing_planes(drawing, reference)
     height, width = shape = planes[0].shape
-    side = _MATCHED_WHOLE if reference is not None and max(shape) <= _MATCHED_WHOLE else None
     sums: Counter[str] = Counter()
     cells: defaultdict[tuple[int, int], Census] = defaultdict(Census)
     measure = partial(_measure, shape)
-    for found, pieces in sweep(measure, planes, halo=HALO, side=side, progress=progress):
+    for found, pieces in sweep(measure, planes, halo=HALO, progress=progress):
         sums.update(found)
         for cell, piece in pieces.items():
             cells[cell].add(piece)
@@ -95,13 +89,13 @@ def _measure(shape: tuple[int, ...], tile: Tile) -> tuple[dict, dict[tuple[int, 
     }
     if len(tile.planes) == 2:
         true = skeleton(tile.planes[1] < HALF)
-        similarity = _ssim(*tile.planes[:, *grow(core, _SSIM_SIDE // 2, ink.shape)])
+        ssim, ssim_count = _sum_ssim(tile.planes[:, *grow(core, _SSIM_SIDE // 2, ink.shape)])
         sums |= {
             "drawn": int(np.count_nonzero(drawn[core])),
             "true": int(np.count_nonzero(true[core])),
             "matched": sum(int(np.count_nonzero(side[core])) for side in match(drawn, true)),
-            "ssim": float(similarity.sum(dtype=float)),
-            "ssim_count": similarity.size,
+            "ssim": ssim,
+            "ssim_count": ssim_count,
         }
     pieces = {
         cell: find_pieces(ink[within(part, tile.reach)], part)[1]
@@ -128,6 +122,15 @@ def _length(lines: np.ndarray, core: Window) -> float:
     diagonal = np.count_nonzero((here == opposite) & (right == below) & (here != right))
     # Kulpa's factor: a chain of steps overstates a line by this much, averaged over all angles.
     return 0.948 * (straight + np.sqrt(2) * diagonal)
+
+
+def _sum_ssim(planes: np.ndarray) -> tuple[float, int]:
+    """The sum of SSIM over all whole windows, and their number. Narrow strips stay in the cache."""
+    total, count = 0.0, 0
+    for top in range(0, planes.shape[1], 48):
+        strip = _ssim(*planes[:, top : top + 48 + _SSIM_SIDE - 1])
+        total, count = total + float(strip.sum(dtype=float)), count + strip.size
+    return total, count
 
 
 def _ssim(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 
 from napari_mural.errors import MuralError
-from napari_mural.metrics.sweep import SIDE
 from napari_mural.pixels import ImageLike, Pixels, Window, pixels_of, read, windows
 from napari_mural.records import record_of
 from napari_mural.tones import check_form, to_bytes, to_drawing
 
 HALF = 128
 """Ink is below this, and damage is at or above it."""
+_BLOCK = 1024
 _UNSURE = 32
 """How far from 128 JPEG noise may carry an unsure pixel."""
 
@@ -92,6 +92,22 @@ def as_chance(image: ImageLike, subject: str = "The damage map") -> Plane:
     return replace(as_mask(image, subject), flatten=_chance, dtype=np.dtype(np.float32))
 
 
+def drawing_planes(drawing: ImageLike, reference: ImageLike | None) -> list[Plane]:
+    planes = [as_drawing(drawing)]
+    if reference is not None:
+        planes.append(as_drawing(reference, "The reference", strict=True))
+        check_same_size(planes[0], planes[1])
+    return planes
+
+
+def damage_planes(chance: ImageLike, reference: ImageLike | None) -> list[Plane]:
+    planes = [as_chance(chance)]
+    if reference is not None:
+        planes.append(as_mask(reference, "The reference"))
+        check_same_size(planes[0], planes[1])
+    return planes
+
+
 def sure_and_damaged(reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which pixels of a reference mask count, and which of those are damage."""
     damaged = reference > HALF + _UNSURE
@@ -116,7 +132,7 @@ def _peak(pixels: Pixels) -> float:
     if pixels.dtype.kind == "b" or (pixels.dtype.kind == "f" and hasattr(pixels, "dask")):
         return 1  # A lazy float image may be a model's output, too costly to compute twice.
     enough, peak = 255 if pixels.dtype == np.uint8 else 256, 0.0
-    for window in windows(pixels.shape, SIDE):
+    for window in windows(pixels.shape, _BLOCK):
         peak = max(peak, float(np.fmax.reduce(_colours(read(pixels, window)), axis=None)))
         if peak >= enough or (enough == 255 and peak >= HALF):
             break
@@ -158,7 +174,7 @@ def _chance(tile: np.ndarray) -> np.ndarray:
 
 def _sample_tones(plane: Plane) -> np.ndarray:
     """The share of each grey level in up to 16 blocks, spread over the image."""
-    blocks = list(windows(plane.shape, SIDE))
+    blocks = list(windows(plane.shape, _BLOCK))
     chosen = np.random.default_rng(0).permutation(len(blocks))[:16]
     counts = sum(cv2.calcHist([plane[blocks[n]]], [0], None, [256], [0, 256]) for n in chosen)
     return np.ravel(counts) / np.sum(counts)

@@ -16,8 +16,9 @@ Progress: TypeAlias = Callable[[int, int], object] | None
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-SIDE = 1024
-_WORKERS = min(cpu_count() or 1, 8)
+SIDE = 2048
+"""A multiple of every stage's tile, so that no tile of a lazy result is asked for twice."""
+_WORKERS = min(cpu_count() or 1, 4)
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,10 @@ def sweep(
     images: Sequence[Pixels],
     *,
     halo: int = 0,
-    side: int | None = None,
     progress: Progress = None,
 ) -> Iterator[Result]:
     """Apply `function` to tiles whose windows cover the 2-D `images` exactly, row by row."""
-    side = side or SIDE
+    side = SIDE * max(-(-2 * halo // SIDE), 1)
     blocks = list(windows(images[0].shape, side))
 
     def load(block: Window) -> tuple[Window, np.ndarray]:
