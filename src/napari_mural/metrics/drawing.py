@@ -106,7 +106,7 @@ def _measure(shape: tuple[int, ...], tile: Tile) -> tuple[dict, dict[tuple[int, 
 
 def _cells(shape: tuple[int, ...], window: Window) -> Iterator[tuple[tuple[int, int], Window]]:
     """Each cell of the LCI grid that meets `window`, and the part that they share."""
-    spans = (pairwise(size * n // _GRID for n in range(_GRID + 1)) for size in shape)
+    spans = (pairwise([size * n // _GRID for n in range(_GRID + 1)]) for size in shape)
     for (top, bottom), (left, right) in product(*spans):
         part = overlap(np.s_[top:bottom, left:right], window)
         if all(span.start < span.stop for span in part):
