@@ -27,23 +27,31 @@ def may_be_transparent(pixels: Pixels) -> bool:
 
 
 def to_bytes(tile: np.ndarray) -> np.ndarray:
-    """8-bit values. The type alone decides the range, so that every tile gets the same one."""
-    kind = tile.dtype.kind
-    if tile.dtype == np.uint8:
-        return tile
-    if kind == "u" and tile.dtype.itemsize == 2:
-        return (tile / np.float32(257)).round().astype(np.uint8)
+    return to_depth(tile, np.dtype(np.uint8))
+
+
+def to_depth(tile: np.ndarray, dtype: np.dtype, bits: int | None = None) -> np.ndarray:
+    """8-bit or 16-bit values, from a tile that uses all of its bits or just `bits`.
+
+    The type alone decides the range, so that every tile gets the same one.
+    """
+    kind, top = tile.dtype.kind, np.iinfo(dtype).max
     if kind == "b":
-        return tile.astype(np.uint8) * np.uint8(255)
-    # Resampling and sharpening overshoot a float image's range a little.
-    white, lowest, highest = (1, -0.5, 2) if kind == "f" else (255, 0, 255)
-    tile = np.nan_to_num(tile)
-    if tile.min() < lowest or tile.max() > highest:
-        raise MuralError(
-            f"The image holds {tile.dtype} values from {tile.min():g} to {tile.max():g}: "
-            f"rescale them to 0..{white}, or convert to uint8 or uint16."
-        )
-    return (tile.clip(0, white) * np.float32(255 / white)).round().astype(np.uint8)
+        return tile.astype(dtype) * dtype.type(top)
+    if kind == "u" and tile.dtype.itemsize <= 2:
+        white = 2 ** (bits or 8 * tile.dtype.itemsize) - 1
+        if white == top:
+            return tile.astype(dtype, copy=False)
+    else:
+        # Resampling and sharpening overshoot a float image's range a little.
+        white, lowest, highest = (1, -0.5, 2) if kind == "f" else (255, 0, 255)
+        tile = np.nan_to_num(tile)
+        if tile.min() < lowest or tile.max() > highest:
+            raise MuralError(
+                f"The image holds {tile.dtype} values from {tile.min():g} to {tile.max():g}: "
+                f"rescale them to 0..{white}, or convert to uint8 or uint16."
+            )
+    return (tile.clip(0, white).astype(np.float32) * (top / white)).round().astype(dtype)
 
 
 def opacity(tile: np.ndarray) -> np.ndarray | None:

@@ -26,6 +26,7 @@ class _Outline:
 
     shape: tuple[int, ...]
     dtype: np.dtype
+    holds_no_pixels = True
 
     def __getitem__(self, key: object) -> np.ndarray:
         raise TypeError("An outline holds no pixels")

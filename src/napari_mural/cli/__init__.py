@@ -1,0 +1,16 @@
+"""The `napari-mural` command."""
+
+from napari_mural.cli.group import make_app
+
+# Name: (module and function or Typer app, summary). Only the command that is run is imported.
+COMMANDS = {
+    "demo": ("demo:demo", "Show every result on the sample mural, or on your image."),
+    "run": ("batch:run", "Enhance, draw and map the damage of files or folders."),
+    "enhance": ("single:enhance", "Bring out the faded strokes of a photograph."),
+    "lines": ("single:lines", "Make the line drawing of a photograph."),
+    "refine": ("single:refine", "Clean a line drawing."),
+    "damage": ("single:damage", "Make the damage mask of a photograph."),
+    "doctor": ("doctor:doctor", "Check the installation, and say which device is used."),
+}
+
+app = make_app(COMMANDS)

@@ -1,0 +1,80 @@
+"""The steps of a command that turns files into results: open, plan, write."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import typer
+
+from napari_mural.cli.group import printable
+from napari_mural.cli.progress import progress_bar
+from napari_mural.errors import MuralError
+from napari_mural.io import imwrite, open_scan
+from napari_mural.io.faults import naming
+from napari_mural.pixels import Pixels
+from napari_mural.records import record_of, remember
+from napari_mural.stages.base import Plan, Stage
+from napari_mural.stages.enhance import Enhance
+from napari_mural.stages.mask import as_mask
+
+RESULTS = ("enhanced", "drawing", "damage")
+
+
+def open_image(path: Path) -> Pixels:
+    with progress_bar(f"Reading {path.name}") as progress:
+        return open_scan(path, overview=False, progress=progress).levels[0]
+
+
+def plan_for(path: Path, image: Pixels, stage: Stage) -> Plan:
+    with naming(path):
+        return stage.plan(image)
+
+
+def plan_all(
+    path: Path, image: Pixels, drawing: Stage, damage: Stage, threshold: float
+) -> dict[str, Plan]:
+    """The plans for `RESULTS`. The scale is chosen for the drawing, and handed on."""
+    drawn = plan_for(path, image, drawing)
+    remember(image, record_of(image).model_copy(update={"scale": drawn.record.scale}))
+    enhance = Enhance(**{name: getattr(drawing, name) for name in Enhance.model_fields})
+    mask = as_mask(plan_for(path, image, damage), threshold)
+    return dict(zip(RESULTS, (enhance.plan(image), drawn, mask), strict=True))
+
+
+def write(output: Path, plan: Plan, *, overwrite: bool) -> None:
+    with progress_bar(output.name) as progress:
+        imwrite(output, plan.tiles, record=plan.record, overwrite=overwrite, progress=progress)
+    say(f"Wrote {output} (scale {plan.record.scale:g})")
+
+
+def say(line: str) -> None:
+    typer.echo(printable(line))
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """While this lasts, `imwrite` computes on the scheduler's workers."""
+    if address is None:
+        yield
+        return
+    try:
+        from distributed import Client, KilledWorker
+        from distributed.client import FutureCancelledError
+    except ImportError:
+        raise MuralError('--scheduler needs: pip install "napari-mural[distributed]"') from None
+    try:
+        client = Client(address, timeout=10)
+    except (OSError, ValueError):
+        raise MuralError(
+            f"No dask scheduler answers at {address}. Check the address, such as tcp://host:8786."
+        ) from None
+    with client:
+        if not client.nthreads():
+            typer.echo(f"Waiting for a worker to join {address}", err=True)
+        try:
+            yield
+        except (KilledWorker, FutureCancelledError) as error:
+            raise MuralError(
+                f"The cluster at {address} lost the job ({type(error).__name__}). "
+                "Check its logs and memory; the same command goes on from the finished tiles."
+            ) from None

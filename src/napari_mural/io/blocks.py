@@ -1,0 +1,124 @@
+"""Images that are stored as a grid of separately packed blocks."""
+
+import struct
+from collections import OrderedDict
+from itertools import product
+from pathlib import Path
+from threading import Lock
+from uuid import uuid4
+
+import imagecodecs
+import numpy as np
+
+from napari_mural.errors import MuralError
+from napari_mural.pixels import Pixels, Window, overlap, read, within
+
+_KEPT_BYTES = 64 * 2**20
+
+
+class _Recent:
+    """The blocks last unpacked, from any image. Neighbouring tiles share those in their halos."""
+
+    def __init__(self) -> None:
+        self._blocks: OrderedDict[object, np.ndarray] = OrderedDict()
+        self._size = 0
+        self._lock = Lock()
+
+    def get(self, key: object) -> np.ndarray | None:
+        with self._lock:
+            if key in self._blocks:
+                self._blocks.move_to_end(key)
+            return self._blocks.get(key)
+
+    def add(self, key: object, block: np.ndarray) -> None:
+        with self._lock:
+            if self._blocks.setdefault(key, block) is block:
+                self._size += block.nbytes
+            while self._size > _KEPT_BYTES and len(self._blocks) > 1:
+                self._size -= self._blocks.popitem(last=False)[1].nbytes
+
+
+_recent = _Recent()
+
+
+class Blocks:
+    """Pixels whose windows are put together from blocks. Subclasses unpack one block."""
+
+    def __init__(self, shape: tuple[int, ...], dtype: np.dtype, block: tuple[int, int]) -> None:
+        self.shape, self.dtype, self.block = shape, dtype, block
+        self._identity = uuid4()
+
+    def unpack(self, row: int, column: int) -> np.ndarray:
+        """One block. At the image's edge it may be padded."""
+        raise NotImplementedError
+
+    def place(self, row: int, column: int) -> Window:
+        height, width = self.block
+        square = np.s_[row * height : (row + 1) * height, column * width : (column + 1) * width]
+        return overlap(square, whole(self.shape))
+
+    def __getitem__(self, window: Window) -> np.ndarray:
+        result = np.empty((*extent(window), *self.shape[2:]), self.dtype)
+        spans = zip(window, self.block, strict=True)
+        for index in product(*(range(s.start // n, -(-s.stop // n)) for s, n in spans)):
+            block = _recent.get((self._identity, index))
+            if block is None:
+                block = self.unpack(*index)
+                _recent.add((self._identity, index), block)
+            place = self.place(*index)
+            shared = overlap(place, window)
+            result[within(shared, window)] = block[within(shared, place)]
+        return result
+
+
+class TileFolder(Blocks):
+    """An image as one file a tile, which any number of processes can fill at once."""
+
+    def __init__(self, folder: Path, shape: tuple[int, ...], dtype: np.dtype, side: int) -> None:
+        super().__init__(shape, dtype, (side, side))
+        self.folder, self.side = folder, side
+
+    def put(self, window: Window, tile: np.ndarray) -> None:
+        if tile.shape != (*extent(window), *self.shape[2:]):
+            raise MuralError(f"it got a tile of the shape {tile.shape}: check the array's chunks.")
+        packed = imagecodecs.zstd_encode(np.ascontiguousarray(tile, self.dtype), level=1)
+        draft = self.folder / f"{uuid4().hex}.draft"
+        draft.write_bytes(_checksum(packed) + packed)
+        draft.replace(self._file(window))
+
+    def copy(self, pixels: Pixels, window: Window) -> None:
+        self.put(window, read(pixels, window))
+
+    def holds(self, window: Window) -> bool:
+        """Whether the tile is there and whole. A power cut can leave a named file half written."""
+        return self._packed(window) is not None
+
+    def unpack(self, row: int, column: int) -> np.ndarray:
+        window = self.place(row, column)
+        packed = self._packed(window)
+        if packed is None:
+            raise MuralError(f"it lost its working files in {self.folder}. Start again.")
+        tile = np.frombuffer(imagecodecs.zstd_decode(packed), self.dtype)
+        return tile.reshape(*extent(window), *self.shape[2:])
+
+    def _file(self, window: Window) -> Path:
+        return self.folder / f"{window[0].start}-{window[1].start}.tile"
+
+    def _packed(self, window: Window) -> memoryview | None:
+        try:
+            content = memoryview(self._file(window).read_bytes())
+        except FileNotFoundError:
+            return None
+        return content[4:] if content[:4] == _checksum(content[4:]) else None
+
+
+def _checksum(data: bytes | bytearray | memoryview) -> bytes:
+    return struct.pack("<I", imagecodecs.deflate_crc32(data))
+
+
+def whole(shape: tuple[int, ...]) -> Window:
+    return np.s_[0 : shape[0], 0 : shape[1]]
+
+
+def extent(window: Window) -> tuple[int, int]:
+    return window[0].stop - window[0].start, window[1].stop - window[1].start

@@ -1,0 +1,17 @@
+"""libvips, set up for files that may change or be deleted while we run."""
+
+import numpy as np
+import pyvips
+
+__all__ = ["pyvips", "to_vips"]
+
+# Its cache of operations is keyed by file name, and keeps files open.
+pyvips.cache_set_max(0)
+
+
+def to_vips(values: np.ndarray, *, cmyk: bool = False) -> pyvips.Image:
+    """Grey or colour in 8 or 16 bits, with or without alpha."""
+    values = np.ascontiguousarray(np.atleast_3d(values))
+    names = ("srgb", "rgb16") if values.shape[2] > 2 else ("b-w", "grey16")
+    meaning = "cmyk" if cmyk else names[values.dtype.itemsize - 1]
+    return pyvips.Image.new_from_array(values, interpretation=meaning)
