@@ -27,8 +27,7 @@ def sample_mural() -> SampleMural:
     """Draw the sample mural, 1600 by 1000 pixels and the same every time."""
     brush = Brush(np.random.default_rng(705), HEIGHT, WIDTH)
     paint_frieze(brush)
-    colour, ink, lines = brush.finish()
-    photo, damaged = wear(colour, ink)
+    photo, lines, damaged = wear(*brush.finish())
     white, black = np.uint8(255), np.uint8(0)
     return SampleMural(
         photo, np.where(lines & ~damaged, black, white), np.where(damaged, white, black)

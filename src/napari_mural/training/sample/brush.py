@@ -13,9 +13,25 @@ _FINE = 2  # Painted this much larger, then reduced, for smooth edges
 _SHIFT = 4
 
 
-def _points(path: np.ndarray) -> list[np.ndarray]:
-    fixed = path * (_FINE << _SHIFT)
+def points(path: np.ndarray, zoom: float = _FINE << _SHIFT) -> list[np.ndarray]:
+    """A path as OpenCV takes it."""
+    fixed = path * zoom
     return [fixed.view(np.float64).reshape(-1, 2).astype(np.int32)]
+
+
+def _inset(outline: np.ndarray, step: float) -> list[np.ndarray]:
+    """The outlines `step` pixels inside a shape, less those too small to paint."""
+    corner = complex(outline.real.min() - 1, outline.imag.min() - 1)
+    polygon = points(outline - corner, _FINE)
+    mask = np.zeros(polygon[0].max(0)[::-1] + 3, np.uint8)
+    cv2.fillPoly(mask, polygon, (1,))
+    inside = cv2.distanceTransform(mask, cv2.DIST_L2, 5) > step * _FINE
+    rims = cv2.findContours(inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    return [
+        corner + (rim[::2, 0] @ [1, 1j] + 0.5 + 0.5j) / _FINE
+        for rim in rims
+        if cv2.contourArea(rim) > max(2.6 * len(rim), 60) * _FINE
+    ]
 
 
 class Brush:
@@ -28,17 +44,20 @@ class Brush:
         self._ink = np.zeros(self._colour.shape[:2], np.uint8)
         self._lines = np.zeros_like(self._ink)
 
-    def fill(self, outline: np.ndarray, colour: Colour, ink: float = 2.6) -> None:
-        """Paint a shape and outline it with a stroke about `ink` pixels wide, if any."""
+    def fill(self, outline: np.ndarray, *tones: Colour, ink: float = 2.7, step: float = 8) -> None:
+        """Paint a shape in bands `step` wide, from the rim inwards, and outline it in ink."""
         outline = np.append(outline, outline[0])
-        points = _points(outline)
-        for layer, value in ((self._colour, colour), (self._ink, (0,)), (self._lines, (0,))):
-            cv2.fillPoly(layer, points, value, shift=_SHIFT)
+        polygon, load = points(outline), self.rng.normal(1, 0.03)
+        colour = [load * channel for channel in tones[0]]
+        for layer, value in ((self._colour, colour), (self._ink, [0]), (self._lines, [0])):
+            cv2.fillPoly(layer, polygon, value, shift=_SHIFT)
         self.stroke(outline, ink)
+        for inner in _inset(outline, step) if tones[1:] else ():
+            self.fill(inner, *tones[1:], ink=0, step=step)
 
-    def stroke(self, path: np.ndarray, ink: float = 2.6) -> None:
+    def stroke(self, path: np.ndarray, ink: float = 2.7) -> None:
         """Draw a stroke that swells in the middle and tapers to both ends."""
-        cv2.polylines(self._lines, _points(path), False, (255,), 2 * _FINE - 1, shift=_SHIFT)
+        cv2.polylines(self._lines, points(path), False, (255,), 2 * _FINE - 1, shift=_SHIFT)
         if ink:
             path = path[np.abs(np.diff(path, prepend=np.inf)) > 1e-3]
             run = np.cumsum(np.abs(np.diff(path, prepend=path[0])))
@@ -46,12 +65,12 @@ class Brush:
             pressure += 0.17 * np.sin(run / self.rng.uniform(7, 16) + self.rng.uniform(0, 7))
             # OpenCV fills a polygon's rim too, which adds half a fine pixel on each side.
             outline = band(path, (ink * pressure - 1 / _FINE) / 2)
-            cv2.fillPoly(self._ink, _points(outline), (255,), shift=_SHIFT)
+            cv2.fillPoly(self._ink, points(outline), (255,), shift=_SHIFT)
 
     def finish(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The colours, the share of each pixel under ink, and where the true lines are."""
+        """The colours, the share of each pixel under ink, and the true lines, in white."""
         colour, ink, lines = (
             cv2.resize(layer, self._size, interpolation=cv2.INTER_AREA)
             for layer in (self._colour, self._ink, self._lines)
         )
-        return colour.astype(np.float32), ink / np.float32(255), lines > 130
+        return colour.astype(np.float32), ink / np.float32(255), lines
