@@ -10,6 +10,7 @@ COMMANDS = {
     "lines": ("single:lines", "Make the line drawing of a photograph."),
     "refine": ("single:refine", "Clean a line drawing."),
     "damage": ("single:damage", "Make the damage mask of a photograph."),
+    "train": ("train:app", "Train the line, refine or damage model."),
     "doctor": ("doctor:doctor", "Check the installation, and say which device is used."),
 }
 

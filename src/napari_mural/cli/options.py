@@ -7,9 +7,10 @@ from typing import Annotated, Any, TypeVar
 import typer
 from pydantic.fields import FieldInfo
 
-from napari_mural.stages.base import Stage
+from napari_mural.stages.parameters import Parameters
 
 Command = TypeVar("Command", bound=Callable[..., None])
+P = TypeVar("P", bound=Parameters)
 
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace existing results. An input is never replaced.")
@@ -25,7 +26,7 @@ Threshold = Annotated[
 _SHARED = ("scale", "device")
 
 
-def stage_options(stage: type[Stage], prefix: str = "") -> Callable[[Command], Command]:
+def stage_options(stage: type[Parameters], prefix: str = "") -> Callable[[Command], Command]:
     """Offer a stage's fields as options, which arrive in the command's `**options`.
 
     In a command with two stages, `prefix` keeps the second one's own fields apart.
@@ -43,7 +44,7 @@ def stage_options(stage: type[Stage], prefix: str = "") -> Callable[[Command], C
     return decorate
 
 
-def chosen(stage: type[Stage], options: dict[str, Any], prefix: str = "") -> Stage:
+def chosen(stage: type[P], options: dict[str, Any], prefix: str = "") -> P:
     """The stage with the options that `stage_options` offered for it."""
     return stage.checked(**{name: options[_option(name, prefix)] for name in stage.model_fields})
 

@@ -6,22 +6,18 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 
 from napari_mural import tones
 from napari_mural.errors import MuralError
 from napari_mural.pixels import ImageLike, Pixels, pixels_of
 from napari_mural.records import Kind, Record, Step, record_of, remember
+from napari_mural.stages.parameters import Parameters
 from napari_mural.stages.scale import choose_scale
 from napari_mural.tiling import Operation, Tiled
-
-Device = Annotated[
-    Literal["auto", "cpu", "cuda", "mps"],
-    Field(description="Where the networks run. auto takes CUDA, else MPS, else the CPU."),
-]
 
 _NAMES: dict[Kind, str] = {
     "photo": "a photograph",
@@ -47,7 +43,7 @@ class Plan:
     record: Record
 
 
-class Stage(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=()):
+class Stage(Parameters):
     """A stage with its parameters. The fields are what widgets, functions and commands offer."""
 
     name: ClassVar[str]
@@ -65,18 +61,6 @@ class Stage(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False, protect
         description="Image pixels per working pixel: lower shows more detail. "
         "Chosen from the image if left out.",
     )
-
-    @classmethod
-    def checked(cls, **parameters: Any) -> Self:
-        """The stage with these parameters, or a one-line error about the first bad one."""
-        try:
-            return cls(**parameters)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            known = f" Choose from {', '.join(cls.model_fields)}."
-            hint = known if fault["type"] == "extra_forbidden" else ""
-            message = f"{fault['loc'][0]}={fault['input']!r}: {fault['msg']}.{hint}"
-            raise MuralError(message) from None
 
     def operation(self, scale: float) -> Operation:
         """The tile function, which gets 8-bit RGB, or 8-bit grey if the stage takes drawings."""

@@ -5,8 +5,9 @@ from pydantic import Field
 
 from napari_mural.models import weights
 from napari_mural.stages import classical
-from napari_mural.stages.base import Device, Stage, as_function
+from napari_mural.stages.base import Stage, as_function
 from napari_mural.stages.learned import ink_network
+from napari_mural.stages.parameters import Device
 from napari_mural.stages.resample import at_scale
 from napari_mural.tiling import Operation
 

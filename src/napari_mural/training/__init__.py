@@ -1,0 +1,1 @@
+"""Synthetic murals, data sets, losses and the training loop."""

@@ -1,0 +1,91 @@
+"""The centrelines of a drawing, to a fraction of a pixel."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from skimage.morphology import skeletonize
+
+from napari_mural.training.chance import Rng, blur, placement, warp
+
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class Centrelines:
+    points: np.ndarray
+    """(n, 2) of x and y, one for each pixel of the skeleton."""
+    normals: np.ndarray
+    nearest: np.ndarray
+    """For each pixel, the index of the nearest point."""
+    distance: np.ndarray
+
+    @classmethod
+    def of(cls, skeleton: np.ndarray) -> "Centrelines":
+        seeds = skeleton.astype(np.uint8)
+        if not seeds.any():
+            nowhere = np.full((1, 2), -1000, np.float32)
+            far = np.full(seeds.shape, 1000, np.float32)
+            return cls(nowhere, nowhere * 0, np.zeros(seeds.shape, np.int32), far)
+        where = np.nonzero(seeds)
+        grid = np.dstack(np.indices(seeds.shape, np.float32)[::-1])
+        # The mean of the skeleton's pixels nearby lies on the smooth line that they step along.
+        weight = blur(seeds.astype(np.float32), 1.1)
+        points = blur(grid * seeds[..., None], 1.1)[where] / weight[where][:, None]
+        dx, dy = cv2.Scharr(weight, -1, 1, 0), cv2.Scharr(weight, -1, 0, 1)
+        angle = np.arctan2(blur(2 * dx * dy, 1.5)[where], blur(dx * dx - dy * dy, 1.5)[where]) / 2
+        normals = np.stack([np.cos(angle), np.sin(angle)], 1)
+        labels = cv2.distanceTransformWithLabels(
+            1 - seeds, cv2.DIST_L2, 5, None, None, cv2.DIST_LABEL_PIXEL
+        )[1]
+        nearest = labels - 1
+        offset, normal = grid - points.take(nearest, 0), normals.take(nearest, 0)
+        across = offset[..., 0] * normal[..., 0] + offset[..., 1] * normal[..., 1]
+        along = np.abs(offset[..., 0] * normal[..., 1] - offset[..., 1] * normal[..., 0])
+        return cls(points, normals, nearest, cv2.magnitude(across, (along - 0.75).clip(0)))
+
+    def ink(self) -> np.ndarray:
+        """The strokes at an even width of two pixels, in 0..1."""
+        return (1.55 - self.distance).clip(0, 1)
+
+    def beside(self, image: np.ndarray, offset: np.ndarray | float) -> np.ndarray:
+        """The image at each point, moved by `offset` along its normal."""
+        x, y = (self.points + self.normals * np.reshape(offset, (-1, 1))).round().astype(int).T
+        return image[y.clip(0, len(image) - 1), x.clip(0, image.shape[1] - 1)]
+
+    def spread(self, values: np.ndarray, sigma: float = 0) -> np.ndarray:
+        """A map that holds the value of the nearest point, averaged along about `sigma` pixels."""
+        field = values.astype(np.float32).take(self.nearest)
+        if not sigma:
+            return field
+        near = (self.distance < 1).astype(np.float32) + 1e-4
+        return self.spread(self.beside(blur(field * near, sigma) / blur(near, sigma), 0))
+
+
+def skeleton_crop(rng: Rng, drawing: np.ndarray, side: int, zoom: float) -> np.ndarray:
+    """The skeleton of a random crop of a drawing. Solid black is reduced to its outline."""
+    # Shrinking comes after thinning, or else close strokes would run together.
+    wide = round(side / min(zoom, 1))
+    matrix = placement(rng, drawing.shape, wide, max(zoom, 1))
+    crop = warp(drawing, matrix, wide, 255 if rng.random() < 0.6 else None)
+    ink = (blur(crop, 0.55 * max(zoom, 1)) < 165).astype(np.uint8)
+    solid = cv2.erode(ink, _SQUARE, iterations=round(3 * max(zoom, 1)))
+    ink &= 1 - cv2.dilate(solid, _SQUARE, iterations=round(max(zoom, 1)))
+    skeleton = skeletonize(ink)
+    if wide == side:
+        return skeleton
+    small = np.zeros((side, side), bool)
+    small[tuple(axis * side // wide for axis in np.nonzero(skeleton))] = True
+    return skeletonize(small)
+
+
+def stroke_numbers(skeleton: np.ndarray) -> np.ndarray:
+    """For each point of a skeleton, a number that it shares with its stroke, up to a junction."""
+    seeds = skeleton.astype(np.uint8)
+    junctions = cv2.dilate(seeds * (cv2.boxFilter(seeds, -1, (3, 3), normalize=False) > 3), _SQUARE)
+    return nearest_component(seeds & ~junctions)[skeleton]
+
+
+def nearest_component(mask: np.ndarray) -> np.ndarray:
+    """For each pixel, the number of the nearest connected part of `mask`."""
+    return cv2.distanceTransformWithLabels((mask == 0).astype(np.uint8), cv2.DIST_L2, 3)[1]

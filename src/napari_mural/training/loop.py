@@ -1,0 +1,138 @@
+"""The one training loop: seeded and resumable."""
+
+import json
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import safetensors.torch
+import torch
+from safetensors import safe_open
+from torch.utils.data import DataLoader
+
+from napari_mural.errors import MuralError
+from napari_mural.io.threads import Progress, silent
+from napari_mural.models import networks
+from napari_mural.models.device import choose_device, precision
+from napari_mural.training.batches import Batches
+from napari_mural.training.lesson import Lesson
+from napari_mural.training.settings import Settings
+
+_SAVE_SECONDS = 60
+_WARM_UP = 0.02
+
+
+def train(
+    kind: type[Lesson],
+    settings: Settings,
+    folder: Path,
+    progress: Progress = silent,
+) -> Path:
+    """Train into `folder`, going on from its checkpoint if it has one. Gives the model file."""
+    checkpoint, model = folder / "checkpoint.safetensors", folder / f"{kind.task}.safetensors"
+    identity = kind.task + settings.model_dump_json(exclude={"device"}, exclude_defaults=True)
+    first = _steps_done(checkpoint, identity)
+    if model.exists() and not first:
+        raise MuralError(f"{model} is already there: train into another folder.")
+    device = choose_device(settings.device)
+    torch.manual_seed(settings.seed)
+    lesson = kind(settings).to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    plan = lesson.schedule
+    optimisers = [
+        torch.optim.AdamW(
+            group, plan.rate, (plan.momentum, 0.99), weight_decay=plan.decay, fused=True
+        )
+        for group in lesson.groups()
+    ]
+    peaks = [(group, group["lr"]) for each in optimisers for group in each.param_groups]
+    if first:
+        _restore(checkpoint, lesson, optimisers)
+    folder.mkdir(parents=True, exist_ok=True)
+
+    batches = Batches(lesson.example, plan.batch, plan.reuse, settings.seed)
+    loader = DataLoader(
+        batches,
+        None,
+        sampler=range(first, plan.steps),
+        num_workers=1,
+        prefetch_factor=32,
+        worker_init_fn=_one_thread,
+    )
+    # bfloat16 has float32's range, so gradients need no scaling.
+    half = precision(device) != torch.float32 and device.type != "mps"
+    saved = time.monotonic()
+    recent: list[list[float]] = []
+    for step, batch in enumerate(loader, first + 1):
+        done = (step - 1) / plan.steps
+        for group, peak in peaks:
+            group["lr"] = peak * plan.shape(done) * min(step / plan.steps / _WARM_UP, 1)
+        losses, values = lesson.losses([part.to(device) for part in batch]), []
+        for optimiser in optimisers:
+            with torch.autocast(device.type, torch.bfloat16, half):
+                loss = next(losses)
+            if not loss.isfinite():
+                raise MuralError(f"Training diverged at step {step}: try again with a lower rate.")
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            values.append(loss.item())
+        recent.append(values)
+        if step == plan.steps or time.monotonic() - saved > _SAVE_SECONDS:
+            _replace(checkpoint, _snapshot(lesson, optimisers, identity, step))
+            _replace(model, networks.serialise(lesson.network, kind.task, settings.preset))
+            with (folder / "losses.csv").open("a", encoding="utf-8") as log:
+                print(step, *np.mean(recent, 0).round(4), sep=",", file=log)
+            saved, recent = time.monotonic(), []
+        progress(step, plan.steps)
+    return model
+
+
+def _one_thread(_worker: int) -> None:
+    cv2.setNumThreads(0)
+
+
+def _replace(path: Path, data: bytes) -> None:
+    partial = path.with_suffix(".partial")
+    partial.write_bytes(data)
+    partial.replace(path)
+
+
+def _steps_done(checkpoint: Path, identity: str) -> int:
+    if not checkpoint.exists():
+        return 0
+    with safe_open(checkpoint, "pt") as file:
+        run = json.loads(file.metadata()["run"])
+    if run["identity"] != identity:
+        raise MuralError(
+            f"{checkpoint.parent} holds a run with other settings ({run['identity']}): "
+            "repeat those, or train into another folder."
+        )
+    return run["step"]
+
+
+def _snapshot(
+    lesson: Lesson, optimisers: list[torch.optim.AdamW], identity: str, step: int
+) -> bytes:
+    tensors = lesson.state_dict()
+    for number, optimiser in enumerate(optimisers):
+        for index, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"{number}/{index}/{name}": value for name, value in state.items()}
+    run = json.dumps({"identity": identity, "step": step})
+    return safetensors.torch.save(
+        {k: v.cpu().contiguous() for k, v in tensors.items()}, {"run": run}
+    )
+
+
+def _restore(checkpoint: Path, lesson: Lesson, optimisers: list[torch.optim.AdamW]) -> None:
+    tensors = safetensors.torch.load(checkpoint.read_bytes())
+    lesson.load_state_dict({name: value for name, value in tensors.items() if "/" not in name})
+    for number, optimiser in enumerate(optimisers):
+        parameters = [each for group in optimiser.param_groups for each in group["params"]]
+        for key, value in tensors.items():
+            if key.startswith(f"{number}/"):
+                _, index, name = key.split("/")
+                parameter = parameters[int(index)]
+                # The fused optimiser needs its state laid out in memory as the parameter is.
+                like = torch.empty_like(parameter) if value.ndim else parameter.new_empty(())
+                optimiser.state[parameter][name] = like.copy_(value)

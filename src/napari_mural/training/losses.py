@@ -1,0 +1,50 @@
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+_IMAGE = (1, 2, 3)
+
+
+def ink_entropy(logits: Tensor, ink: Tensor, sure: Tensor) -> Tensor:
+    """Cross-entropy that counts missed ink more than stray ink."""
+    weight = sure * (1 + 0.7 * ink)
+    return functional.binary_cross_entropy_with_logits(logits.float(), ink, weight)
+
+
+def stroke_loss(logits: Tensor, ink: Tensor, sure: Tensor) -> Tensor:
+    """One minus a soft F-score that forgives an error of one pixel, but not a gap.
+
+    Cross-entropy alone fades a stroke whose exact place is in doubt, until it breaks.
+    """
+    drawn = logits.float().sigmoid() * sure
+    centre = (ink > 0.95) * sure
+    found = (_dilate(drawn) * centre).sum(_IMAGE)
+    stray = (drawn * (1 - _dilate(ink))).sum(_IMAGE) / 2
+    # The constant keeps a nearly empty crop from outweighing the rest.
+    slack = ink[0].numel() / 80
+    return (1 - (2 * found + slack) / (centre.sum(_IMAGE) + found + stray + slack)).mean()
+
+
+def _dilate(x: Tensor) -> Tensor:
+    """The maximum over 3 x 3 pixels. On one channel, max_pool2d is many times slower."""
+    x = functional.pad(x, (1, 1, 1, 1))
+    x = x[..., :-2].maximum(x[..., 1:-1]).maximum(x[..., 2:])
+    return x[..., :-2, :].maximum(x[..., 1:-1, :]).maximum(x[..., 2:, :])
+
+
+def boundary_weights(mask: Tensor, sure: Tensor) -> Tensor:
+    """Up to six times the weight for pixels that differ from their surroundings."""
+    rows = functional.avg_pool2d(mask, (31, 1), 1, (15, 0), count_include_pad=False)
+    around = functional.avg_pool2d(rows, (1, 31), 1, (0, 15), count_include_pad=False)
+    return (1 + 5 * (around - mask).abs()) * sure
+
+
+def structure_loss(logits: Tensor, mask: Tensor, weights: Tensor) -> Tensor:
+    """Weighted IoU plus weighted cross-entropy: equation 6 of the damage paper."""
+    logits = logits.float()
+    entropy = functional.binary_cross_entropy_with_logits(logits, mask, weights, reduction="sum")
+    chance = torch.sigmoid(logits) * weights
+    both = (chance * mask).sum(_IMAGE)
+    either = (chance + mask * weights).sum(_IMAGE) - both
+    slack = mask[0].numel() / 200
+    return entropy / (weights.sum() + 1) + (1 - (both + slack) / (either + slack)).mean()
