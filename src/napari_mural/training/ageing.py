@@ -5,6 +5,7 @@ import numpy as np
 
 from napari_mural.training.chance import Rng, blur, log_uniform, mix, noise, pick
 from napari_mural.training.materials import Materials
+from napari_mural.training.real_damage import transplant
 
 _GROUNDS = np.float32(
     [[225, 215, 195], [200, 180, 150], [165, 135, 105], [240, 238, 232], [150, 145, 135]]
@@ -22,6 +23,15 @@ def weather(rng: Rng, materials: Materials, colour: np.ndarray) -> np.ndarray:
         weave = noise(rng, shape, 1.3, stretch=rng.uniform(4, 30))
         weave += rng.random() * noise(rng, shape, 1.3, stretch=8).T
         colour = colour * (1 + np.float32(rng.uniform(0.02, 0.1)) * weave)[..., None]
+    if rng.random() < 0.2:  # Craquelure, fibres and root marks, too fine to count as damage
+        web = noise(
+            rng, shape, log_uniform(rng, 8, 40), rng.uniform(0.55, 0.75), pick(rng, [1, 1, 2])
+        )
+        slope = cv2.magnitude(cv2.Sobel(web, -1, 1, 0), cv2.Sobel(web, -1, 0, 1)) / 8 + 1e-4
+        veins = (1 - np.abs(web) / slope).clip(0) * (
+            noise(rng, shape, 15) + rng.uniform(-0.6, 0.5)
+        ).clip(0, 1)
+        colour = colour * (1 - np.float32(rng.uniform(0.08, 0.4)) * veins)[..., None]
     for _ in range(pick(rng, [0, 0, 0, 1, 1, 2])):
         field = noise(
             rng, shape, log_uniform(rng, 4, 60), rng.uniform(0.6, 1.1), log_uniform(rng, 1, 2.5)
@@ -59,10 +69,11 @@ def crack_shape(rng: Rng, shape: tuple[int, ...], scratches: bool) -> np.ndarray
     """How much of each pixel is cut. Cracks zigzag and branch; scratches are straight."""
     canvas = np.zeros((2 * shape[0], 2 * shape[1]), np.uint8)
     starts = [complex(*rng.uniform(0, canvas.shape[::-1])) for _ in range(rng.integers(1, 6))]
+    jitter = 0.03 if scratches else rng.uniform(0.25, 0.6)
     for index in range(len(starts) + (0 if scratches else rng.integers(5))):
         count = int(log_uniform(rng, 6, 30 if scratches else 90))
         wander = np.cumsum(rng.normal(0, 0.03 if scratches else 0.16, count))
-        heading = rng.uniform(0, 7) + wander + rng.normal(0, 0.03 if scratches else 0.55, count)
+        heading = rng.uniform(0, 7) + wander + rng.normal(0, jitter, count)
         path = starts[index] + np.cumsum(rng.uniform(2, 10, count) * np.exp(1j * heading))
         starts.append(rng.choice(path))
         points = np.stack([path.real, path.imag], 1).astype(np.int32)
@@ -75,6 +86,8 @@ def crack_shape(rng: Rng, shape: tuple[int, ...], scratches: bool) -> np.ndarray
 def damage(rng: Rng, materials: Materials, colour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The picture with any of the kinds of damage, or none, and how much of each pixel is hit."""
     shape = colour.shape[:2]
+    if materials.donors and rng.random() < 0.35:
+        return transplant(rng, materials.donors, colour)
     hit = np.zeros(shape, np.float32)
     for share, smallest, largest in ((0.25, 25, 130), (0.4, 2.5, 16)):
         if rng.random() < share:

@@ -37,3 +37,8 @@ def photograph(rng: Rng, colour: np.ndarray) -> np.ndarray:
         return picture
     quality = (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 96)))
     return np.asarray(cv2.imdecode(cv2.imencode(".jpg", picture, quality)[1], cv2.IMREAD_COLOR))
+
+
+def retake(rng: Rng, picture: np.ndarray) -> np.ndarray:
+    """A photograph of the picture in another light."""
+    return photograph(rng, lighting(rng, picture.shape)(picture.astype(np.float32)))

@@ -2,22 +2,24 @@
 
 import csv
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import cv2
 import numpy as np
 
 from napari_mural import io, tones
 from napari_mural.errors import MuralError
-from napari_mural.pixels import read
+from napari_mural.pixels import Pixels
 
 UNSURE, CRACK = 128, 224
+AsPlane: TypeAlias = Callable[[Pixels, str], Pixels]
 
 
 def read_photo(path: Path) -> np.ndarray:
-    pixels = io.open_scan(path).levels[0]
-    return tones.to_rgb(read(pixels, np.s_[0 : pixels.shape[0], 0 : pixels.shape[1]]))
+    return tones.to_rgb(io.open_scan(path).levels[0][:, :])
 
 
 def read_grey(path: Path) -> np.ndarray:
@@ -35,15 +37,15 @@ def pictures_in(folder: Path) -> list[Path]:
     return found
 
 
-def paired(photos: Path, targets: Path) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each photograph with the grey picture of the same name, whatever their suffixes."""
+def paired(photos: Path, targets: Path, plane: AsPlane) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each photograph with the drawing or mask of the same name, whatever their suffixes."""
     by_name = {p.relative_to(targets).with_suffix(""): p for p in pictures_in(targets)}
     pairs = []
     for path in pictures_in(photos):
         partner = by_name.get(path.relative_to(photos).with_suffix(""))
         if partner is None:
             raise MuralError(f"{path} has no partner: put a picture of that name in {targets}.")
-        photo, target = read_photo(path), read_grey(partner)
+        photo, target = read_photo(path), plane(io.open_scan(partner).levels[0], str(partner))[:, :]
         if photo.shape[:2] != target.shape:
             raise MuralError(f"{partner} is not the size of {path}: resize one of them.")
         pairs.append((photo, target))

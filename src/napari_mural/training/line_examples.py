@@ -2,48 +2,97 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
+from skimage.morphology import skeletonize
 
+from napari_mural.models.weights import Weights
 from napari_mural.stages.enhance import Enhance
 from napari_mural.training import camera
 from napari_mural.training.batches import Example, as_bytes
+from napari_mural.training.centrelines import Centrelines
 from napari_mural.training.chance import Rng, log_uniform, pick, placement, warp
-from napari_mural.training.folders import LabelledCrop
+from napari_mural.training.folders import UNSURE, LabelledCrop
 from napari_mural.training.materials import Materials
 from napari_mural.training.sources import Sources
-from napari_mural.training.synthetic import synthetic_mural
+from napari_mural.training.synthetic import aged, synthetic_mural
+from napari_mural.training.teacher import traced
 
 
 @dataclass(frozen=True)
 class LineExamples:
     side: int
     materials: Materials
+    pairs: list[tuple[np.ndarray, np.ndarray]]
+    paper: bool
     bare: list[LabelledCrop]
+    teacher: Weights | None
+    unlabelled: list[list[np.ndarray]]
 
     @classmethod
-    def of(cls, sources: Sources, side: int) -> "LineExamples":
-        materials = sources.materials(sources.murals + sources.intact)
-        return cls(side, materials, [crop for crop in sources.crops if crop.bare.mean() > 12])
+    def of(cls, sources: Sources, side: int, teacher: Weights | None = None) -> "LineExamples":
+        return cls(
+            side,
+            sources.materials(sources.murals + sources.intact),
+            sources.drawing_pairs,
+            sources.settings.preset == "paper",
+            [crop for crop in sources.crops if _without_strokes(crop).mean() > 0.05],
+            teacher,
+            [photos for photos in (sources.murals, sources.intact) if photos],
+        )
 
     def __call__(self, rng: Rng) -> Example:
-        if self.bare and rng.random() < 0.06:
+        if self.pairs and (self.paper or rng.random() < 0.6):
+            photo, ink, sure = self._pair(rng)
+        elif self.bare and rng.random() < 0.08:
             photo, ink, sure = self._bare_wall(rng)
+        elif self.teacher and self.unlabelled and rng.random() < 0.35:
+            photo, ink, sure = self._taught(rng, self.teacher)
         else:
             mural = synthetic_mural(rng, self.materials, self.side)
             photo, ink, sure = mural.photo, mural.ink, mural.sure
         return enhanced(rng, photo), as_bytes(ink), as_bytes(sure)
 
+    def _pair(self, rng: Rng) -> Example:
+        """A crop of a user's photograph, with its tracing thinned to an even width."""
+        photo, tracing = pick(rng, self.pairs)
+        zoom, gamma = log_uniform(rng, 0.7, 1.4), 1.0
+        if self.paper:
+            # The other four of its nine variants are turns, which every example gets.
+            variants = [(2.0, 1.0), (1.2, 1.0), (0.4, 1.0), (1.0, 0.303), (1.0, 0.606)]
+            zoom, gamma = pick(rng, variants + [(1.0, 1.0)] * 4)
+        matrix = placement(rng, tracing.shape, self.side, zoom, turn=not self.paper)
+        colour = 255 * (warp(photo, matrix, self.side) / np.float32(255)) ** gamma
+        ink = warp((tracing < 128).astype(np.float32), matrix, self.side) > 0.35 * min(zoom, 1)
+        photo = colour.round().astype(np.uint8) if self.paper else camera.retake(rng, colour)
+        return photo, Centrelines.of(skeletonize(ink)).ink(), np.ones_like(ink)
+
     def _bare_wall(self, rng: Rng) -> Example:
         """Real wall, of which only the part without strokes is taught."""
         crop = pick(rng, self.bare)
+        blank = _without_strokes(crop)
         places = [
-            placement(rng, crop.bare.shape, self.side, log_uniform(rng, 0.6, 1.3)) for _ in range(4)
+            placement(rng, blank.shape, self.side, log_uniform(rng, 0.75, 1.3)) for _ in range(4)
         ]
-        matrix = max(places, key=lambda place: int(warp(crop.bare, place, self.side).sum()))
-        colour = warp(crop.photo, matrix, self.side).astype(np.float32)
-        photo = camera.photograph(rng, camera.lighting(rng, colour.shape)(colour))
-        sure = warp(crop.bare, matrix, self.side) > 250
-        return photo, np.zeros(sure.shape), sure
+        matrix = max(places, key=lambda place: int(warp(blank, place, self.side).sum()))
+        sure = warp(blank, matrix, self.side) > 0
+        return camera.retake(rng, warp(crop.photo, matrix, self.side)), np.zeros(sure.shape), sure
+
+    def _taught(self, rng: Rng, teacher: Weights) -> Example:
+        """A real painting as the teacher traces it, then made harder to read."""
+        photo = pick(rng, pick(rng, self.unlabelled))
+        matrix = placement(rng, photo.shape, self.side, log_uniform(rng, 0.65, 1.3))
+        painting, sure = traced(teacher, warp(photo, matrix, self.side))
+        if rng.random() < 0.4:
+            return camera.retake(rng, painting.colour), painting.lines.ink(), sure
+        mural = aged(rng, self.materials, painting)
+        return mural.photo, mural.ink, mural.sure & sure
+
+
+def _without_strokes(crop: LabelledCrop) -> np.ndarray:
+    """Bare wall, and the damage with its outline."""
+    damage = (crop.mask > UNSURE).astype(np.uint8)
+    return cv2.dilate(damage, np.ones((5, 5), np.uint8)) | (crop.bare > 0)
 
 
 def enhanced(rng: Rng, photo: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from napari_mural.models.inference import normalise
 from napari_mural.training.batches import as_share
-from napari_mural.training.lesson import Lesson, Schedule, cosine
+from napari_mural.training.lesson import Lesson, Schedule, cosine, find_model
 from napari_mural.training.line_examples import LineExamples
 from napari_mural.training.losses import ink_entropy, stroke_loss
 from napari_mural.training.settings import LineSettings
@@ -21,13 +21,14 @@ class LineLesson(Lesson):
         sources = Sources(settings)
         if settings.preset == "paper":
             # 60 epochs of nine variants of each pair; the paper had 1,200 pairs.
-            steps = 60 * 9 * (len(sources.pairs) or 1200) // 8
+            steps = 60 * 9 * (len(sources.drawing_pairs) or 1200) // 8
             schedule = Schedule(steps, batch=8, side=720, rate=5e-3, shape=cosine)
         else:
             rate = 1e-3 if settings.start else 3e-3
             schedule = Schedule(10_000, batch=6, side=160, rate=rate, reuse=5, decay=0.05)
         self.schedule = schedule.overridden(settings)
-        self.example = LineExamples.of(sources, self.schedule.side)
+        teacher = find_model("lines", settings.teacher) if settings.teacher else None
+        self.example = LineExamples.of(sources, self.schedule.side, teacher)
 
     def losses(self, batch: list[Tensor]) -> Iterator[Tensor]:
         ink, sure = as_share(batch[1]), as_share(batch[2])

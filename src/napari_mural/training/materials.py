@@ -20,6 +20,8 @@ class Materials:
     palettes: list[np.ndarray] = field(default_factory=list)
     walls: list[np.ndarray] = field(default_factory=list)
     """Patches of real wall without strokes."""
+    donors: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
+    """Photographs with masks, whose real damage can be pasted elsewhere."""
 
     def add_palettes(self, photos: Iterable[np.ndarray]) -> None:
         self.palettes += [cv2.resize(p, (24, 24), interpolation=cv2.INTER_LINEAR) for p in photos]
@@ -31,7 +33,7 @@ class Materials:
         drawing = pick(rng, pick(rng, self.drawings))
         rows = drawing[:: len(drawing) // 64 + 1] < 128
         spacing = 1.3 / max(float((rows[:, 1:] != rows[:, :-1]).mean()), 0.01)
-        return skeleton_crop(rng, drawing, side, float(np.clip(12 * zoom / spacing, 0.5, 3)))
+        return skeleton_crop(rng, drawing, side, float(np.clip(12 * zoom / spacing, 0.4, 3)))
 
     def pigments(self, rng: Rng, count: int) -> np.ndarray:
         """(count, 3) colours that occur together on a wall, or on a bright modern copy."""

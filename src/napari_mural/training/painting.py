@@ -43,7 +43,7 @@ class Painting:
 
 
 def paint(rng: Rng, materials: Materials, side: int) -> Painting:
-    zoom = log_uniform(rng, 0.65, 2.4)
+    zoom = log_uniform(rng, 0.5, 2.4)
     strokes = materials.strokes(rng, side, zoom)
     if rng.random() < 0.2:
         strokes &= noise(rng, strokes.shape, side / 2) > rng.uniform(-0.6, 0.8)

@@ -1,11 +1,12 @@
 """The pictures that a run's settings name, each read when first needed."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from napari_mural.errors import MuralError
+from napari_mural.metrics.forms import as_drawing, as_mask, sure_and_damaged
 from napari_mural.training import folders
 from napari_mural.training.materials import Materials
 from napari_mural.training.settings import Settings
@@ -16,11 +17,22 @@ class Sources:
         self.settings = settings
 
     @cached_property
-    def pairs(self) -> list[tuple[np.ndarray, np.ndarray]]:
+    def drawing_pairs(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        return self._pairs(partial(as_drawing, strict=True))
+
+    @cached_property
+    def mask_pairs(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        pairs = [(photo, *sure_and_damaged(mask)) for photo, mask in self._pairs(as_mask)]
+        return [
+            (photo, np.where(sure, hit * np.uint8(255), np.uint8(folders.UNSURE)))
+            for photo, sure, hit in pairs
+        ]
+
+    def _pairs(self, plane: folders.AsPlane) -> list[tuple[np.ndarray, np.ndarray]]:
         photos, targets = self.settings.photos, self.settings.targets
         if bool(photos) != bool(targets):
             raise MuralError("Pairs need two folders: give both photos and targets.")
-        return folders.paired(photos, targets) if photos and targets else []
+        return folders.paired(photos, targets, plane) if photos and targets else []
 
     @cached_property
     def crops(self) -> list[folders.LabelledCrop]:
@@ -46,6 +58,9 @@ class Sources:
         patches = [patch for crop in self.crops for patch in crop.bare_patches()]
         materials = Materials(drawings, walls=_photos(self.settings.plaster) + patches)
         materials.add_palettes(colours)
+        materials.donors = [
+            (c.photo, c.mask) for c in self.crops if (c.mask > folders.UNSURE).mean() > 0.015
+        ]
         return materials
 
 

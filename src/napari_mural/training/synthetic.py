@@ -7,7 +7,7 @@ import numpy as np
 from napari_mural.training import ageing, camera
 from napari_mural.training.chance import Rng, blur
 from napari_mural.training.materials import Materials
-from napari_mural.training.painting import paint
+from napari_mural.training.painting import Painting, paint
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,12 @@ class Mural:
 
 
 def synthetic_mural(rng: Rng, materials: Materials, side: int) -> Mural:
-    painting = paint(rng, materials, side)
-    light = camera.lighting(rng, (side, side))
+    return aged(rng, materials, paint(rng, materials, side))
+
+
+def aged(rng: Rng, materials: Materials, painting: Painting) -> Mural:
+    """A photograph of the painting centuries later, and what can still be traced in it."""
+    light = camera.lighting(rng, painting.colour.shape)
     weathered = ageing.weather(rng, materials, painting.colour)
     colour, damage = ageing.damage(rng, materials, weathered)
 
