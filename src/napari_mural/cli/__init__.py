@@ -11,6 +11,9 @@ COMMANDS = {
     "refine": ("single:refine", "Clean a line drawing."),
     "damage": ("single:damage", "Make the damage mask of a photograph."),
     "train": ("train:app", "Train the line, refine or damage model."),
+    "score": ("score:score", "Score drawings or damage masks, alone or against references."),
+    "survey": ("survey:survey", "Measure a mask's damage, and write maps and a report."),
+    "trace": ("survey:trace", "Turn a drawing into vector paths, as SVG or DXF."),
     "doctor": ("doctor:doctor", "Check the installation, and say which device is used."),
 }
 

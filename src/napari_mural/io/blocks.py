@@ -1,5 +1,6 @@
 """Images that are stored as a grid of separately packed blocks."""
 
+import shutil
 import struct
 from collections import OrderedDict
 from itertools import product
@@ -34,7 +35,7 @@ class _Recent:
         with self._lock:
             if self._blocks.setdefault(key, block) is block:
                 self._size += block.nbytes
-            while self._size > _KEPT_BYTES and len(self._blocks) > 1:
+            while self._size > _KEPT_BYTES:
                 self._size -= self._blocks.popitem(last=False)[1].nbytes
 
 
@@ -47,6 +48,8 @@ class Blocks:
     def __init__(self, shape: tuple[int, ...], dtype: np.dtype, block: tuple[int, int]) -> None:
         self.shape, self.dtype, self.block = shape, dtype, block
         self._identity = uuid4()
+        # The last block too large to share the store, which is read again for each band of rows.
+        self._large: dict[tuple[int, ...], np.ndarray] = {}
 
     def unpack(self, row: int, column: int) -> np.ndarray:
         """One block. At the image's edge it may be padded."""
@@ -61,14 +64,22 @@ class Blocks:
         result = np.empty((*extent(window), *self.shape[2:]), self.dtype)
         spans = zip(window, self.block, strict=True)
         for index in product(*(range(s.start // n, -(-s.stop // n)) for s, n in spans)):
-            block = _recent.get((self._identity, index))
-            if block is None:
-                block = self.unpack(*index)
-                _recent.add((self._identity, index), block)
             place = self.place(*index)
             shared = overlap(place, window)
-            result[within(shared, window)] = block[within(shared, place)]
+            result[within(shared, window)] = self._block(index)[within(shared, place)]
         return result
+
+    def _block(self, index: tuple[int, ...]) -> np.ndarray:
+        block = self._large.get(index)
+        if block is None:
+            block = _recent.get((self._identity, index))
+        if block is None:
+            block = self.unpack(*index)
+            if block.nbytes > _KEPT_BYTES // 2:
+                self._large = {index: block}
+            else:
+                _recent.add((self._identity, index), block)
+        return block
 
 
 class TileFolder(Blocks):
@@ -81,7 +92,7 @@ class TileFolder(Blocks):
     def put(self, window: Window, tile: np.ndarray) -> None:
         if tile.shape != (*extent(window), *self.shape[2:]):
             raise MuralError(f"it got a tile of the shape {tile.shape}: check the array's chunks.")
-        packed = imagecodecs.zstd_encode(np.ascontiguousarray(tile, self.dtype), level=1)
+        packed = imagecodecs.zstd_encode(np.asarray(tile, self.dtype).tobytes(), level=1)
         draft = self.folder / f"{uuid4().hex}.draft"
         draft.write_bytes(_checksum(packed) + packed)
         draft.replace(self._file(window))
@@ -97,22 +108,24 @@ class TileFolder(Blocks):
         window = self.place(row, column)
         packed = self._packed(window)
         if packed is None:
-            raise MuralError(f"it lost its working files in {self.folder}. Start again.")
+            shutil.rmtree(self.folder, ignore_errors=True)
+            raise MuralError(f"it has lost its tiles in {self.folder}. Open or run it again.")
         tile = np.frombuffer(imagecodecs.zstd_decode(packed), self.dtype)
         return tile.reshape(*extent(window), *self.shape[2:])
 
     def _file(self, window: Window) -> Path:
         return self.folder / f"{window[0].start}-{window[1].start}.tile"
 
-    def _packed(self, window: Window) -> memoryview | None:
+    def _packed(self, window: Window) -> bytes | None:
         try:
-            content = memoryview(self._file(window).read_bytes())
+            with self._file(window).open("rb") as file:
+                checksum, packed = file.read(4), file.read()
         except FileNotFoundError:
             return None
-        return content[4:] if content[:4] == _checksum(content[4:]) else None
+        return packed if checksum == _checksum(packed) else None
 
 
-def _checksum(data: bytes | bytearray | memoryview) -> bytes:
+def _checksum(data: bytes | bytearray) -> bytes:
     return struct.pack("<I", imagecodecs.deflate_crc32(data))
 
 

@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +56,7 @@ def cached_tiles(token: str, rows: Pixels, progress: Progress) -> TileFolder:
             _put_band(tiles, span, read(rows, (span, slice(0, width))))
         progress(height, height)
 
-    _once(entry, byte_size(rows), convert, progress)
+    _once(entry, [tiles], convert, progress)
     return tiles
 
 
@@ -64,9 +65,7 @@ def cached_coarser(
 ) -> list[TileFolder]:
     entry = cache_folder() / f"{token}-coarser"
     levels = coarser_folders(entry, finest, smallest)
-    _once(
-        entry, sum(map(byte_size, levels)), lambda: fill_coarser(finest, levels, progress), progress
-    )
+    _once(entry, levels, lambda: fill_coarser(finest, levels, progress), progress)
     return levels
 
 
@@ -75,33 +74,38 @@ def _put_band(tiles: TileFolder, rows: slice, band: np.ndarray) -> None:
     for_each(lambda span: tiles.put((rows, span), band[:, span]), columns, silent)
 
 
-def _once(entry: Path, needed: int, make: Callable[[], None], progress: Progress) -> None:
-    """Make an entry unless it is there, or wait for the process that is making it."""
-    with writing(entry.parent):
-        # Unpublished photographs should not become readable to the machine's other users.
-        entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = _lock(entry)
-        while not lock.is_locked:
-            with suppress(Timeout):
-                lock.acquire(timeout=0.2)
-                break
+def _once(
+    entry: Path, levels: list[TileFolder], make: Callable[[], None], progress: Progress
+) -> None:
+    """Make an entry unless it is there."""
+    finished = entry / _FINISHED
+    with writing(entry.parent), _turn(entry, progress):
+        if not (finished.exists() and all(level.folder.exists() for level in levels)):
+            shutil.rmtree(entry, ignore_errors=True)
+            _make_room(entry, sum(map(byte_size, levels)))
+            try:
+                entry.mkdir()
+                make()
+            except BaseException:
+                shutil.rmtree(entry, ignore_errors=True)
+                raise
+            finished.write_text(str(_size(entry)))
+        os.utime(finished, (time.time(),) * 2)
+
+
+@contextmanager
+def _turn(entry: Path, progress: Progress) -> Iterator[None]:
+    """Wait for any other process that is making the entry. `progress` may cancel the wait."""
+    # Unpublished photographs should not become readable to the machine's other users.
+    entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = _lock(entry)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.2)
+        except Timeout:
             progress(0, 1)
     try:
-        if (entry / _FINISHED).exists():
-            (entry / _FINISHED).touch()
-            return
-        shutil.rmtree(entry, ignore_errors=True)
-        _make_room(entry, needed)
-        try:
-            entry.mkdir()
-            make()
-            (entry / _FINISHED).write_text(str(_size(entry)))
-        except BaseException as error:
-            shutil.rmtree(entry, ignore_errors=True)
-            if isinstance(error, OSError):
-                with writing(entry.parent):
-                    raise
-            raise
+        yield
     finally:
         lock.release()
 

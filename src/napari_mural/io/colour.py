@@ -13,6 +13,7 @@ from napari_mural.pixels import Pixels, Window, read
 from napari_mural.tones import to_depth
 
 Model = Literal["grey", "inverted", "palette", "rgb", "cmyk", "lab", "icclab"]
+Alpha = Literal["straight", "premultiplied", "nan"]
 INKS = {"grey": 1, "inverted": 1, "palette": 1, "rgb": 3, "cmyk": 4, "lab": 3, "icclab": 3}
 """How many samples of a pixel are colour."""
 
@@ -22,7 +23,7 @@ class Colour:
     """What a file's samples mean."""
 
     model: Model
-    alpha: Literal["straight", "premultiplied", "nan"] | None = None
+    alpha: Alpha | None = None
     """The sample after the colours is opacity or, for "nan", NaN marks transparent pixels."""
     profile: bytes | None = None
     bits: int | None = None
@@ -36,7 +37,7 @@ class Colour:
         """The usual meaning of 1 to 4 channels."""
         if count > 4:
             raise many_bands(count)
-        alpha: Literal["straight"] | None = None if count % 2 else "straight"
+        alpha: Alpha | None = None if count % 2 else "straight"
         return cls("rgb" if count > 2 else "grey", alpha, profile, bits)
 
 

@@ -6,6 +6,7 @@ import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 import numpy as np
 
@@ -59,24 +60,23 @@ def _active_client() -> Any:
 
 
 def _square_chunk(array: da.Array) -> int:
-    side = max(array.chunksize[:2])
+    side = int(max(array.chunksize[:2]))
     return side if side in (_SIDE, 2 * _SIDE) else _SIDE
 
 
 def _graph(array: da.Array, tiles: TileFolder, missing: list[Window]) -> tuple[Any, list[Any]]:
     """The array's own graph, and for each missing tile a task that stores it where it is made."""
-    from uuid import uuid4
-
     from dask.highlevelgraph import HighLevelGraph
     from dask.task_spec import Task, TaskRef
 
     array = array.rechunk((tiles.side, tiles.side, *array.shape[2:]))
-    name, tasks = f"store-{uuid4().hex}", {}
+    name = f"store-{uuid4().hex}"
+    tasks: dict[Any, Task] = {}
     for window in missing:
         index = (*(span.start // tiles.side for span in window), *(0 for _ in array.shape[2:]))
         key = (name, *index)
         tasks[key] = Task(key, partial(_store, tiles, window), TaskRef((array.name, *index)))
-    graph = HighLevelGraph.from_collections(name, tasks, [array])  # type: ignore[list-item]
+    graph = HighLevelGraph.from_collections(name, tasks, [array])
     return graph.cull(set(tasks)), list(tasks)
 
 

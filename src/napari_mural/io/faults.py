@@ -50,10 +50,14 @@ def reading(path: Path) -> Iterator[None]:
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     try:
-        with naming(path):
-            yield
+        yield
     except OSError as error:
-        remedy = _WRITE_REMEDIES.get(error.errno or 0, "Check the folder, or choose another.")
+        # A caller may cancel with InterruptedError, which the system itself gives a number.
+        if error.errno is None and type(error) is not OSError:
+            raise
+        remedy = _WRITE_REMEDIES.get(
+            error.errno or 0, "Choose a folder that you may write to, on a disk with room."
+        )
         cause = error.strerror or first_words(error)
         raise MuralError(f"{path}: it could not be written ({cause}). {remedy}") from error
 

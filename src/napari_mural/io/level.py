@@ -69,7 +69,7 @@ class Level:
         )
         tile = read(pixels, (columns, rows) if self._swap else (rows, columns))
         tile = tile.swapaxes(0, 1) if self._swap else tile
-        tile = np.flip(tile, [axis for axis, flip in enumerate(self._flips) if flip])
+        tile = np.flip(tile, tuple(axis for axis, flip in enumerate(self._flips) if flip))
         # Always a copy, so that no caller can write to what is kept in memory.
         return np.concatenate([tile] * 3, axis=2) if tile.shape[2] == 1 else tile.copy()
 

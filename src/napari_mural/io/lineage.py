@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from hashlib import sha256
+from io import BytesIO
 from pathlib import Path
+from pickle import Pickler
 from typing import Any
 
 import numpy as np
@@ -25,18 +27,27 @@ def source_paths(image: Any) -> Iterator[Path]:
 
 def job_key(image: Any, record: Record) -> str | None:
     """A hash of all that settles the pixels, or None if something could change unnoticed."""
-    if is_dask(image):
-        # Other graphs keep their names when the arrays or files behind them change.
-        if not all("mural-" in name for name in image.dask.layers):
-            return None
-        recipe = image.name
-    else:
-        recipe = f"{type(image).__name__} {image.shape} {image.dtype}"
     sources = list(_sources(image))
     if not (sources and all(isinstance(source, Level) for source in sources)):
         return None
+    # Other graphs keep their names when the arrays or files behind them change.
+    if is_dask(image) and not all("mural-" in name for name in image.dask.layers):
+        return None
+    recipe = image.name if is_dask(image) else _recipe(image)
     tokens = sorted(repr(source.__dask_tokenize__()) for source in sources)
     return sha256(repr((recipe, tokens, record.model_dump_json())).encode()).hexdigest()[:32]
+
+
+def _recipe(image: Any) -> bytes:
+    """What is done to the source, as bytes that are only ever hashed."""
+    recipe = BytesIO()
+    pickler = Pickler(recipe, protocol=5)
+    # Without a memo, equal objects give equal bytes whether or not they are the same object.
+    pickler.fast = True
+    while hasattr(image, "source"):
+        pickler.dump({name: part for name, part in vars(image).items() if name != "source"})
+        image = image.source
+    return recipe.getvalue()
 
 
 def _sources(image: Any) -> Iterator[Any]:

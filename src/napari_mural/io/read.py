@@ -101,11 +101,12 @@ def _open(path: Path, overview: bool, progress: Progress) -> tuple[str, Stored, 
             from napari_mural.io.cache import cached_tiles
 
             check_plausible(levels[0].shape, path.stat().st_size)
-            levels[0] = cached_tiles(token, levels[0], progress)
+            levels[0] = _Guarded(path, None, cached_tiles(token, levels[0], progress))
         if overview and byte_size(levels[-1]) > IN_MEMORY:
             from napari_mural.io.cache import cached_coarser
 
-            levels += cached_coarser(token, levels[-1], _OVERVIEW, progress)
+            coarser = cached_coarser(token, levels[-1], _OVERVIEW, progress)
+            levels += [_Guarded(path, None, level) for level in coarser]
         while overview and max(levels[-1].shape[:2]) > _OVERVIEW:
             levels.append(_in_memory(Halved(levels[-1])))
     return token, stored, levels
@@ -143,7 +144,8 @@ class _Guarded:
     """Pixels whose faults name their file, and which never mix two versions of it."""
 
     path: Path
-    stamp: tuple[int, ...]
+    stamp: tuple[int, ...] | None
+    """None for a copy, which does not change with the file."""
     pixels: Pixels
 
     @property
@@ -156,7 +158,7 @@ class _Guarded:
 
     def __getitem__(self, window: Window) -> np.ndarray:
         with reading(self.path):
-            if _stamp(self.path) != self.stamp:
+            if self.stamp and _stamp(self.path) != self.stamp:
                 raise _changed()
             return read(self.pixels, window)
 

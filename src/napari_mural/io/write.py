@@ -11,7 +11,7 @@ import numpy as np
 
 from napari_mural.errors import MuralError
 from napari_mural.io.compute import compute_tiles, is_computed
-from napari_mural.io.faults import reading, writing
+from napari_mural.io.faults import naming, reading, writing
 from napari_mural.io.formats import (
     PYRAMID_SUFFIXES,
     is_zarr,
@@ -55,7 +55,7 @@ def imwrite(
     inputs = list(source_paths(pixels))
     if opened := getattr(getattr(image, "source", None), "path", None):
         inputs.append(Path(opened))
-    with writing(path):
+    with writing(path), naming(path):
         suffix = write_suffix(path)
         _check_form(pixels, suffix)
         _check_not_original(path, record)
@@ -82,7 +82,7 @@ def imwrite(
 
 def check_output(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse a name that `imwrite` would refuse, before any work is spent on it."""
-    with writing(path):
+    with writing(path), naming(path):
         write_suffix(path)
         for source in inputs:
             if _holds(source, path) or _holds(path, source):

@@ -62,6 +62,10 @@ class Stage(Parameters):
         "Chosen from the image if left out.",
     )
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Jobs are named by their pickles, and a set's order differs from process to process.
+        return super().__getstate__() | {"__pydantic_fields_set__": set()}
+
     def operation(self, scale: float) -> Operation:
         """The tile function, which gets 8-bit RGB, or 8-bit grey if the stage takes drawings."""
         raise NotImplementedError

@@ -1,6 +1,7 @@
 """OME-Zarr: versions 0.4 and 0.5 are read, as is a plain zarr array, and 0.4 is written."""
 
 import json
+import os
 from functools import partial
 from math import prod
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import zarr
+from numcodecs import Blosc
 
 from napari_mural.errors import MuralError
 from napari_mural.io.colour import Colour, many_bands
@@ -24,8 +26,7 @@ class _Plane:
     """The one picture in an array, with its channels last."""
 
     def __init__(self, array: Any, axes: str) -> None:
-        # numcodecs offers a codec that unpickles, which would run code from the file.
-        if array.dtype.kind not in "buif" or "pickle" in _codecs(array):
+        if array.dtype.kind not in "buif":
             raise MuralError("it holds objects, not pixels. Export it as numbers.")
         sizes = dict(zip(axes, array.shape, strict=True))
         self.shape = (sizes.pop("y"), sizes.pop("x"), sizes.pop("c", 1))
@@ -41,10 +42,6 @@ class _Plane:
         kept = [axis for axis in self._axes if axis in spans]
         ordered = tile.transpose([kept.index(axis) for axis in spans if axis in kept])
         return np.ascontiguousarray(np.atleast_3d(ordered), self.dtype)
-
-
-def _codecs(array: Any) -> str:
-    return repr((array.filters, array.compressors, array.serializer)).lower()
 
 
 def open_zarr(path: Path) -> Stored:
@@ -64,6 +61,9 @@ def open_zarr(path: Path) -> Stored:
     axes = "".join("c" if a.get("type") == "channel" else a["name"].lower()[0] for a in described)
     levels: list[Pixels] = [_Plane(array, axes) for array in arrays]
     ours = node.attrs.get(METADATA_KEY)
+    # Zarr reads a missing chunk as black. We write every one, so a gap means a broken copy.
+    if ours and _count_chunks(path / arrays[0].path) < arrays[0].nchunks:
+        raise EOFError("some of its chunks are missing")
     channels = levels[0].shape[2]
     if channels not in (1, 3) and not ours and not _ends_in_alpha(node):
         raise many_bands(channels)
@@ -76,6 +76,10 @@ def open_zarr(path: Path) -> Stored:
         note=parse_note(json.dumps(ours, separators=(",", ":"))),
         pixel_size_mm=pixel_size_mm(*sides),
     )
+
+
+def _count_chunks(folder: Path) -> int:
+    return sum(name[0].isdigit() for _, _, names in os.walk(folder) for name in names)
 
 
 def _ome(group: Any) -> dict[str, Any]:
@@ -113,8 +117,9 @@ def write_zarr(path: Path, levels: list[Pixels], note: Note, progress: Progress)
             dtype=level.dtype,
             chunks=(*(1 for _ in channels), *(min(SIDE, side) for side in level.shape[:2])),
             chunk_key_encoding={"name": "v2", "separator": "/"},
-            compressors={"id": "blosc", "cname": "zstd", "clevel": 1, "shuffle": 1},
+            compressors=Blosc(cname="zstd", clevel=1),
             fill_value=0,
+            config={"write_empty_chunks": True},
         )
         step = share(progress, 1000 - 1000 // 4**depth, 1000 - 250 // 4**depth, 1000)
         for_each(partial(_copy, level, array), windows(level.shape, 2 * SIDE), step)

@@ -8,6 +8,9 @@ from napari_mural.io.colour import Colour
 from napari_mural.io.note import Note
 from napari_mural.pixels import Pixels
 
+LARGEST_TILE = 4096**2
+"""Tiles of more pixels than this are too slow to decode for each window."""
+
 _MILLIMETRES = {
     1e-6: ("nm", "nanometer"),
     1e-3: ("µm", "μm", "um", "micrometer", "micron"),

@@ -11,6 +11,7 @@ import numpy as np
 
 from napari_mural.io.blocks import extent
 from napari_mural.io.colour import Colour
+from napari_mural.io.formats.jpeg_gaps import check_no_gaps
 from napari_mural.io.formats.stored import Stored, stack_of
 from napari_mural.io.limits import byte_size, check_memory
 from napari_mural.io.note import parse_note
@@ -29,11 +30,16 @@ _HARMLESS = ("Invalid SOS parameters", "unknown JFIF revision", "Unknown Adobe c
 class Rows:
     """A picture to be read once, in whole rows from the top."""
 
-    def __init__(self, load: Callable[..., pyvips.Image], working_copies: float = 0) -> None:
+    def __init__(
+        self,
+        load: Callable[..., pyvips.Image],
+        working_copies: float = 0,
+        check: Callable[[], None] = lambda: None,
+    ) -> None:
         self.image = load(access="sequential", fail_on="warning")
         self.shape = (self.image.height, self.image.width, self.image.bands)
         self.dtype = np.dtype(_TYPES[self.image.format])
-        self._load, self._working_copies = load, working_copies
+        self._load, self._working_copies, self._check = load, working_copies, check
         self._region: pyvips.Region | None = None
 
     def field(self, name: str) -> Any:
@@ -43,6 +49,7 @@ class Rows:
         if self._region is None:
             at_once = self._working_copies or 2 * bool(self.field("interlaced"))
             check_memory(int(at_once * byte_size(self)))
+            self._check()
             self._region = pyvips.Region.new(self.image)
         try:
             return self._fetch(self._region, window)
@@ -69,13 +76,17 @@ def _is_harmless(warning: str) -> bool:
 
 def open_png(path: Path) -> Stored:
     rows = Rows(partial(pyvips.Image.pngload, str(path)))
+    with path.open("rb") as file:
+        _, animated, rest = file.read(4096).partition(b"\0\0\0\x08acTL")
+    if animated and (frames := int.from_bytes(rest[:4])) > 1:
+        raise stack_of(frames)
     # libvips numbers a PNG's texts.
     names = [name for name in rows.image.get_fields() if name.endswith(f"-{NOTE_KEY}")]
     return stored_rows(rows, rows.field(names[0]) if names else None)
 
 
 def open_jpeg(path: Path) -> Stored:
-    rows = Rows(partial(pyvips.Image.jpegload, str(path)))
+    rows = Rows(partial(pyvips.Image.jpegload, str(path)), check=partial(check_no_gaps, path))
     xmp = (rows.field("xmp-data") or b"").decode(errors="replace")
     found = re.search(f"<{NOTE_KEY}:note>([^<]*)", xmp)
     return stored_rows(rows, unescape(found[1]) if found else None)

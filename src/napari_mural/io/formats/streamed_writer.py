@@ -1,5 +1,6 @@
 """PNG and JPEG, which libvips encodes from the top down."""
 
+import errno
 from concurrent.futures import wait
 from dataclasses import dataclass
 from html import escape
@@ -85,6 +86,6 @@ def _save(
                 progress(percent[0], 100)
             saving.result()
         except pyvips.Error as error:
-            raise OSError(first_words(error)) from error
+            raise OSError(errno.EIO, first_words(error)) from error
         finally:
             image.set_kill(True)

@@ -11,8 +11,8 @@ import tifffile
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from napari_mural.errors import MuralError
-from napari_mural.io.colour import INKS, Colour, Model, many_bands
-from napari_mural.io.formats.stored import Stored, camera_raw, pixel_size_mm, stack_of
+from napari_mural.io.colour import INKS, Alpha, Colour, Model, many_bands
+from napari_mural.io.formats.stored import LARGEST_TILE, Stored, camera_raw, pixel_size_mm, stack_of
 from napari_mural.io.formats.tiff_pixels import Channels, Page, Segments, Unpacked
 from napari_mural.io.limits import IN_MEMORY, check_size
 from napari_mural.io.note import parse_note
@@ -27,6 +27,10 @@ _MODELS: dict[int, Model] = {
     PHOTOMETRIC.YCBCR: "rgb",
     PHOTOMETRIC.CIELAB: "lab",
     PHOTOMETRIC.ICCLAB: "icclab",
+}
+_ALPHAS: dict[int, Alpha] = {
+    EXTRASAMPLE.ASSOCALPHA: "premultiplied",
+    EXTRASAMPLE.UNASSALPHA: "straight",
 }
 _THUMBNAIL = 512
 
@@ -49,12 +53,13 @@ def open_tiff(path: Path) -> Stored:
             note=parse_note(note),
             pixel_size_mm=size,
         )
-        if page.is_final or (page.is_tiled and prod(page.tile) <= 4096**2):
-            return stored
         # tifffile unpacks a strip at once, and turns only JPEG's YCbCr into RGB.
         huge = isinstance(levels[0], Segments) and levels[0].block_bytes > IN_MEMORY
-        if _is_plain_ycbcr(page) or (huge and stored.colour.model in ("rgb", "grey")):
+        plain = stored.colour.model in ("rgb", "grey") and not page.is_tiled
+        if _is_plain_ycbcr(page) or (huge and plain):
             return _through_libtiff(path, page, stored)
+        if page.is_final or (page.is_tiled and page.tilelength * page.tilewidth <= LARGEST_TILE):
+            return stored
         return replace(stored, levels=levels[:1], random_access=False)
 
 
@@ -94,19 +99,19 @@ def _page(path: Path, page: Page | None) -> Pixels:
     if max(ends) > path.stat().st_size:
         raise EOFError("it ends inside the picture")
     layout = page.keyframe
+    assert layout is not None
     if layout.dtype is None or layout.dtype.kind not in "buif":
         raise MuralError("it holds samples that are not colours. Export it in 8 or 16 bits.")
     if layout.compression not in tifffile.TIFF.DECOMPRESSORS:
         raise MuralError("it has a rare compression. Save it with LZW, ZIP or none.")
-    return Unpacked(path, page) if layout.is_final else Segments(path, page)
+    return (Unpacked if layout.is_final else Segments)(path, page, layout)
 
 
 def _colour(page: tifffile.TiffPage, samples: int) -> Colour:
     model = _MODELS.get(page.photometric)
     if model is None:
         raise MuralError("it is in a rare colour space. Export it as RGB.")
-    kinds = {EXTRASAMPLE.ASSOCALPHA: "premultiplied", EXTRASAMPLE.UNASSALPHA: "straight"}
-    has_alpha = bool(page.extrasamples) and page.extrasamples[-1] in kinds
+    has_alpha = bool(page.extrasamples) and page.extrasamples[-1] in _ALPHAS
     if model == "grey" and samples - has_alpha == 3:
         model = "rgb"
     spare = samples - INKS[model]
@@ -118,8 +123,8 @@ def _colour(page: tifffile.TiffPage, samples: int) -> Colour:
     if model == "palette" and page.colormap is not None:
         # The standard asks for 16 bits, yet some programs write 8.
         palette = (page.colormap.T >> (8 if page.colormap.max() > 255 else 0)).astype(np.uint8)
-    alpha = kinds.get(extras[0]) if extras else None
-    return Colour(model, alpha, page.iccprofile, int(np.max(page.bitspersample)), palette)  # type: ignore[arg-type]
+    alpha = _ALPHAS.get(extras[0]) if extras else None
+    return Colour(model, alpha, page.iccprofile, int(np.max(page.bitspersample)), palette)
 
 
 def _is_plain_ycbcr(page: tifffile.TiffPage) -> bool:

@@ -17,8 +17,7 @@ Page = tifffile.TiffPage | tifffile.TiffFrame
 class Segments(Blocks):
     """A page's tiles or strips, which tifffile decodes."""
 
-    def __init__(self, path: Path, page: Page) -> None:
-        layout = page.keyframe
+    def __init__(self, path: Path, page: Page, layout: tifffile.TiffPage) -> None:
         self._planes, _, height, width, samples = layout.shaped
         block = (
             (layout.tilelength, layout.tilewidth)
@@ -53,8 +52,7 @@ class Segments(Blocks):
 class Unpacked:
     """An uncompressed page in one piece, whose rows can be read in part."""
 
-    def __init__(self, path: Path, page: Page) -> None:
-        layout = page.keyframe
+    def __init__(self, path: Path, page: Page, layout: tifffile.TiffPage) -> None:
         self._planes, _, height, width, self._samples = layout.shaped
         self.shape = (height, width, self._planes * self._samples)
         self.dtype = np.dtype(layout.dtype)
