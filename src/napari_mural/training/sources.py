@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from napari_mural.errors import MuralError
-from napari_mural.metrics.forms import as_drawing, as_mask, sure_and_damaged
+from  import as_drawing
+from  import as_mask
+from napari_mural.metrics.forms import sure_and_damaged
 from napari_mural.training import folders
 from napari_mural.training.materials import Materials
 from napari_mural.training.settings import Settings
