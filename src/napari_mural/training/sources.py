@@ -6,9 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from napari_mural.errors import MuralError
-from  import as_drawing
-from  import as_mask
-from napari_mural.metrics.forms import sure_and_damaged
+from napari_mural.metrics.forms import read_drawing, read_mask, sure_and_damaged
 from napari_mural.training import folders
 from napari_mural.training.materials import Materials
 from napari_mural.training.settings import Settings
@@ -20,11 +18,14 @@ class Sources:
 
     @cached_property
     def drawing_pairs(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        return self._pairs(partial(as_drawing, strict=True))
+        return self._pairs(partial(read_drawing, strict=True))
 
     @cached_property
     def mask_pairs(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        pairs = [(photo, *sure_and_damaged(mask)) for photo, mask in self._pairs(as_mask)]
+        pairs = [
+            (photo, *sure_and_damaged(mask))
+            for photo, mask in self._pairs(partial(read_mask, strict=True))
+        ]
         return [
             (photo, np.where(sure, hit * np.uint8(255), np.uint8(folders.UNSURE)))
             for photo, sure, hit in pairs
