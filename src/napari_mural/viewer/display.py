@@ -1,0 +1,187 @@
+"""A live layer's data. napari's canvas gets what is at hand, and other readers the true pixels."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from napari_mural.pixels import Pixels, Window
+from napari_mural.records import Record, Step
+from napari_mural.tiling import Tiled
+from napari_mural.viewer import pyramid
+from napari_mural.viewer.result import Result
+
+if TYPE_CHECKING:
+    import dask.array as da
+
+_UNFINISHED = {"enhanced": 128, "drawing": 224}
+"""Grey, so that an unfinished part of a drawing is not taken for bare paper."""
+_FOR_THE_SCREEN = (
+    "napari.layers._scalar_field.",
+    "napari.layers.utils.layer_utils",
+    "napari.components.histogram",
+)
+_ARRAY_METHODS = {"all", "any", "astype", "copy", "max", "mean", "min", "std", "sum"}
+
+
+@dataclass(frozen=True)
+class Exact:
+    """The true pixels of one level. With a threshold they are a mask: 255 from there on, else 0."""
+
+    result: Result
+    threshold: float | None = None
+    level: int = 0
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return pyramid.shape_at(self.result.shape, self.level)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.result.dtype if self.threshold is None else np.dtype(np.uint8)
+
+    @property
+    def source(self) -> Tiled:
+        """Leads a writer to the input file, which it must not replace."""
+        return self.result.plan.tiles
+
+    @property
+    def side(self) -> int:
+        return self.source.side
+
+    def tile(self, window: Window) -> np.ndarray:
+        """With this, a writer computes tiles in parallel and can resume."""
+        return self[window]
+
+    def to_dask(self) -> da.Array:
+        return Tiled(self, (), self.dtype, self.shape[2:], self.side).to_dask()
+
+    def cut(self, pixels: np.ndarray) -> np.ndarray:
+        return pixels if self.threshold is None else (pixels >= self.threshold) * np.uint8(255)
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        window = window_of(key, self.shape)
+        if window is None:
+            return self.to_dask()[key].compute(scheduler="threads")
+        return self.cut(self.result.read(window, self.level))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self[:, :], dtype)
+
+
+def window_of(key: Any, shape: tuple[int, ...]) -> Window | None:
+    """The window that an index picks, or None if it picks anything but a plain window."""
+    spans = key if isinstance(key, tuple) else ()
+    if len(spans) < 2 or not all(isinstance(span, slice) for span in spans):
+        return None
+    rows, columns, *channels = (range(size)[span] for span, size in zip(spans, shape, strict=False))
+    if rows.step != 1 or columns.step != 1 or channels not in ([], [range(shape[-1])]):
+        return None
+    return np.s_[rows.start : rows.start + len(rows), columns.start : columns.start + len(columns)]
+
+
+class Display:
+    """What one layer shows. Its result is replaced when a parameter changes."""
+
+    def __init__(self, result: Result, threshold: float | None = None) -> None:
+        self.result, self.threshold = result, threshold
+        self.replaced: Result | None = None
+        """Stays on the screen where the new result has nothing yet, so that nothing flickers."""
+        self.coarsest: np.ndarray | None = None
+
+    def __deepcopy__(self, memo: object) -> Display:
+        return Display(self.result, self.threshold)
+
+    @property
+    def record(self) -> Record:
+        record = self.result.record
+        if self.threshold is None:
+            return record
+        step = Step(stage="threshold", parameters={"threshold": self.threshold})
+        return record.model_copy(update={"steps": (*record.steps, step)})
+
+    def exact(self, level: int = 0) -> Exact:
+        return Exact(self.result, self.threshold, level)
+
+    def layer_data(self) -> LiveArray | list[LiveArray]:
+        levels = [LiveArray(self, level) for level in range(self.result.levels)]
+        return levels if len(levels) > 1 else levels[0]
+
+    def shown(self, window: Window, level: int) -> np.ndarray:
+        result = self.result
+        shape = (*pyramid.extent(window), *result.shape[2:])
+        canvas = np.full(shape, _UNFINISHED.get(result.record.kind, 0), result.dtype)
+        for each in filter(None, (self.replaced, result)):
+            each.paint(canvas, window, level)
+        return self.exact().cut(canvas)
+
+    def update_coarsest(self) -> None:
+        """napari reads the coarsest level only once, so that array is changed in place."""
+        if self.coarsest is not None:
+            self.coarsest[:] = self.shown(
+                pyramid.whole(self.coarsest.shape), self.result.levels - 1
+            )
+
+
+class LiveArray(NDArrayOperatorsMixin):
+    """One level of a live layer.
+
+    napari slices a layer's data just as a script does, so only the caller tells them apart. Any
+    caller that is not known to draw the screen waits for the true pixels.
+    """
+
+    def __init__(self, display: Display, level: int) -> None:
+        self.display, self.level = display, level
+        self.shape, self.dtype = self.exact.shape, self.exact.dtype
+        self.ndim, self.size = len(self.shape), prod(self.shape)
+
+    @property
+    def exact(self) -> Pixels:
+        return self.display.exact(self.level)
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        if not _asked_for_the_screen():
+            return self.exact[key]
+        window = window_of(key, self.shape)
+        shown = self.display.shown(window or pyramid.whole(self.shape), self.level)
+        return shown if window else shown[key]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if not _asked_for_the_screen():
+            return np.asarray(self.exact, dtype)
+        display = self.display
+        if self.level < display.result.levels - 1:
+            return display.shown(pyramid.whole(self.shape), self.level)
+        if display.coarsest is None:
+            display.coarsest = display.shown(pyramid.whole(self.shape), self.level)
+        return display.coarsest
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _ARRAY_METHODS:
+            raise AttributeError(f"A live layer's data has no {name!r}: use numpy.asarray on it.")
+        return lambda *args, **kwargs: getattr(np.asarray(self.exact), name)(*args, **kwargs)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __repr__(self) -> str:
+        return f"<live {self.display.record.kind} {self.shape} {self.dtype}>"
+
+
+def _asked_for_the_screen() -> bool:
+    return sys._getframe(2).f_globals.get("__name__", "").startswith(_FOR_THE_SCREEN)
+
+
+def display_of(layer: Any) -> Display | None:
+    """The display of a live layer, or None for any other layer."""
+    data = layer.data[0] if getattr(layer, "multiscale", False) else layer.data
+    return data.display if isinstance(data, LiveArray) else None

@@ -1,0 +1,95 @@
+"""Windows and pixels at the levels of a pyramid. Each level halves the one before."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil, floor, prod
+
+import cv2
+import numpy as np
+
+from napari_mural.pixels import Pixels, Window, read
+from napari_mural.tones import to_bytes
+
+_SINGLE_LEVEL = 8_000_000
+"""Up to this many pixels, the whole picture can be sent to the screen again without a pause."""
+_COARSEST_SIDE = 1024
+_MOST_LEVELS = 10
+
+
+def level_count(shape: tuple[int, ...]) -> int:
+    if prod(shape[:2]) <= _SINGLE_LEVEL:
+        return 1
+    return min(ceil(np.log2(max(shape[:2]) / _COARSEST_SIDE)) + 1, _MOST_LEVELS)
+
+
+def shape_at(shape: tuple[int, ...], level: int) -> tuple[int, ...]:
+    return (*(-(-size >> level) for size in shape[:2]), *shape[2:])
+
+
+def window_at(window: Window, level: int) -> Window:
+    """The pixels of `level` that cover a full-resolution window."""
+    rows, columns = (slice(span.start >> level, -(-span.stop >> level)) for span in window)
+    return rows, columns
+
+
+def whole(shape: tuple[int, ...]) -> Window:
+    return np.s_[0 : shape[0], 0 : shape[1]]
+
+
+def extent(window: Window) -> tuple[int, int]:
+    return window[0].stop - window[0].start, window[1].stop - window[1].start
+
+
+def corner(window: Window) -> tuple[int, int]:
+    return window[0].start, window[1].start
+
+
+def tiles_under(
+    window: Window, shape: tuple[int, ...], side: int, level: int = 0
+) -> Iterator[Window]:
+    """The full-resolution tiles that a window of `level` touches."""
+    if min(extent(window)) <= 0:
+        return
+    tops, lefts = (
+        range((span.start << level) // side * side, min(span.stop << level, size), side)
+        for span, size in zip(window, shape, strict=False)
+    )
+    for top in tops:
+        for left in lefts:
+            yield slice(top, min(top + side, shape[0])), slice(left, min(left + side, shape[1]))
+
+
+def halve(tile: np.ndarray) -> np.ndarray:
+    return cv2.resize(tile, shape_at(tile.shape, 1)[1::-1], interpolation=cv2.INTER_AREA)
+
+
+def halve_labels(tile: np.ndarray) -> np.ndarray:
+    """The highest of each four labels, since their mean would be another label."""
+    return cv2.dilate(tile, np.ones((2, 2), np.uint8), anchor=(0, 0))[::2, ::2].copy()
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """An image at `level`, in 8 bits, read from whichever of its stored `levels` is nearest."""
+
+    levels: Sequence[Pixels]
+    level: int
+    dtype = np.dtype(np.uint8)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return shape_at(self.levels[0].shape, self.level)
+
+    def __getitem__(self, window: Window) -> np.ndarray:
+        # Other software rounds a level's size down.
+        stored = [pixels for pixels in self.levels if pixels.shape[1] >= self.shape[1] - 1][-1]
+        ratios = [have / want for have, want in zip(stored.shape[:2], self.shape, strict=False)]
+        rows, columns = (
+            slice(floor(span.start * ratio), min(ceil(span.stop * ratio), size))
+            for span, ratio, size in zip(window, ratios, stored.shape, strict=False)
+        )
+        if isinstance(stored, np.ndarray) and (step := int(min(ratios)) // 2) > 1:
+            pixels = stored[rows, columns][::step, ::step]
+        else:
+            pixels = read(stored, (rows, columns))
+        return cv2.resize(to_bytes(pixels), extent(window)[::-1], interpolation=cv2.INTER_AREA)

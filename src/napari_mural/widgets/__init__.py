@@ -1,0 +1,1 @@
+"""The dock widgets. They collect parameters and show progress and numbers."""

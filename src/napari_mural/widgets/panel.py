@@ -1,0 +1,105 @@
+"""What every widget of the plugin is built on."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from magicgui.widgets import ComboBox, Container, Label
+from qtpy.QtCore import Qt, QTimer
+from qtpy.QtWidgets import QComboBox, QSizePolicy
+from superqt import QCollapsible
+
+from napari_mural.errors import MuralError
+from napari_mural.viewer.live import unwrapped
+
+_POLL_MILLISECONDS = 100
+_MIN_WIDTH = 330
+
+
+class Note(Label):
+    """Wrapped plain text that takes no room while it is empty."""
+
+    def __init__(self, text: str = "", style: str = "") -> None:
+        super().__init__()
+        self.native.setTextFormat(Qt.TextFormat.PlainText)
+        self.native.setWordWrap(True)
+        self.native.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.native.setStyleSheet(style)
+        self.native.setText(text)
+        if not text:
+            self.native.hide()
+
+    def say(self, text: str | None) -> None:
+        self.value = text or ""
+        self.native.setHidden(not text)
+
+
+def group(*widgets: Any, labels: bool = True, **options: Any) -> Container:
+    """Widgets that sit flush inside a panel."""
+    container = Container(widgets=widgets, labels=labels, **options)
+    container.margins = (0, 0, 0, 0)
+    return container
+
+
+def folded(title: str, content: Any) -> Container:
+    """`content` under a heading that unfolds it."""
+    fold = QCollapsible(title)
+    fold.layout().setContentsMargins(0, 0, 0, 0)
+    fold.addWidget(content.native)
+    container = group(labels=False)
+    container.native.layout().addWidget(fold)
+    return container
+
+
+class LayerChoice(ComboBox):
+    """The viewer's layers that `suits` accepts, topmost first, and `nothing` if that is named."""
+
+    def __init__(
+        self, viewer: Any, suits: Callable[[Any], bool], nothing: str | None = None, **options: Any
+    ) -> None:
+        def choices(_: object) -> list[tuple[str, Any]]:
+            layers = [(layer.name, layer) for layer in reversed(viewer.layers) if suits(layer)]
+            return [(nothing, None), *layers] if nothing else layers
+
+        super().__init__(choices=choices, **options)
+        policy = QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        self.native.setSizeAdjustPolicy(policy)
+        for name in ("inserted", "removed", "reordered", "renamed"):
+            getattr(viewer.layers.events, name).connect(self._layers_changed)
+
+    def _layers_changed(self) -> None:
+        try:
+            self.reset_choices()
+        except RuntimeError:
+            # Qt has deleted the closed widget, and Python has yet to collect it.
+            return
+
+
+class Panel(Container):
+    """A scrolling column of widgets, whose `poll` is called ten times a second while it shows."""
+
+    def __init__(self, viewer: Any) -> None:
+        super().__init__(labels=False, scrollable=True)
+        self.viewer = unwrapped(viewer)
+        self.fault = Note(style="color: #f0786e")
+        self.root_native_widget.setMinimumWidth(_MIN_WIDTH)
+        self._timer = QTimer(self.native)
+        self._timer.timeout.connect(self._poll_if_shown)
+        self._timer.start(_POLL_MILLISECONDS)
+
+    def poll(self) -> None:
+        """Bring the widgets up to date with the work that goes on in the background."""
+
+    @contextmanager
+    def faults_shown(self) -> Iterator[None]:
+        """Show a fault that the user can mend as one line, in place of a traceback."""
+        self.fault.say(None)
+        try:
+            yield
+        except MuralError as error:
+            self.fault.say(str(error))
+
+    def _poll_if_shown(self) -> None:
+        # A tab behind another counts as visible, but has no visible region.
+        if not self.native.visibleRegion().isEmpty():
+            self.poll()
