@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from napari_mural.io import Progress
 from napari_mural.metrics.components import Census, Pieces, find_pieces
 from napari_mural.metrics.forms import damage_planes, sure_and_damaged
-from napari_mural.metrics.sweep import Progress, Tile, sweep
+from napari_mural.metrics.sweep import Tile, sweep
 from napari_mural.pixels import ImageLike
 
 
@@ -30,7 +31,7 @@ class DamageScore:
 
 
 def score_damage(
-    chance: ImageLike, reference: ImageLike | None = None, *, progress: Progress = None
+    chance: ImageLike, reference: ImageLike | None = None, *, progress: Progress | None = None
 ) -> DamageScore:
     """Score chances or a mask of any size, at 0.5. Mid-grey in the reference is left out."""
     planes = damage_planes(chance, reference)
@@ -40,7 +41,8 @@ def score_damage(
         sums.update(found)
         census.add(pieces)
     size = planes[0].shape[0] * planes[0].shape[1]
-    score = DamageScore(census.area / size, census.count_and_largest()[0])
+    notes = tuple(note for plane in planes for note in plane.notes)
+    score = DamageScore(census.area / size, census.count_and_largest()[0], notes=notes)
     if reference is None:
         return score
     both, flagged, true = sums["both"], sums["flagged"], sums["true"]
@@ -58,7 +60,7 @@ def score_damage(
 def _measure(tile: Tile) -> tuple[dict, Pieces]:
     chance = tile.planes[0]
     flagged = chance >= 0.5
-    sums = {}
+    sums: dict[str, float] = {}
     if len(tile.planes) == 2:
         sure, true = sure_and_damaged(tile.planes[1])
         counted = {"sure": sure, "true": true, "flagged": flagged & sure, "both": flagged & true}

@@ -9,10 +9,11 @@ from itertools import pairwise, product
 import cv2
 import numpy as np
 
+from napari_mural.io import Progress
 from napari_mural.metrics.components import Census, Pieces, find_pieces
 from napari_mural.metrics.forms import HALF, drawing_planes
 from napari_mural.metrics.matching import HALO, match, skeleton
-from napari_mural.metrics.sweep import Progress, Tile, sweep
+from napari_mural.metrics.sweep import Tile, sweep
 from napari_mural.pixels import ImageLike, Window, grow, overlap, within
 
 _GRID = 9
@@ -37,7 +38,7 @@ class DrawingScore:
 
 
 def score_drawing(
-    drawing: ImageLike, reference: ImageLike | None = None, *, progress: Progress = None
+    drawing: ImageLike, reference: ImageLike | None = None, *, progress: Progress | None = None
 ) -> DrawingScore:
     """Score a drawing of any size, alone or against a tracing of the same size."""
     planes = drawing_planes(drawing, reference)
@@ -57,11 +58,7 @@ def score_drawing(
         tc=float(1 / (1 + np.log1p((across + down) / 2))),  # Equations 11 and 12
         lci=float(np.mean(shares)) if shares else 0.0,  # Equation 13
         stroke_length=float(sums["length"]),
-        notes=tuple(
-            f"The {name} has light lines on a dark ground, and was read as a negative."
-            for name, plane in zip(("drawing", "reference"), planes, strict=False)
-            if plane.inverted
-        ),
+        notes=tuple(note for plane in planes for note in plane.notes),
     )
     if reference is None:
         return score

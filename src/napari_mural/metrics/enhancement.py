@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from napari_mural.io import Progress
 from napari_mural.metrics.forms import Plane, check_same_size
-from napari_mural.metrics.sweep import Progress, Tile, sweep
+from napari_mural.metrics.sweep import Tile, sweep
 from napari_mural.pixels import ImageLike, pixels_of
 from napari_mural.tones import check_form, to_rgb
 
@@ -24,13 +25,13 @@ class EnhancementScore:
 
 
 def score_enhancement(
-    photo: ImageLike, enhanced: ImageLike, *, progress: Progress = None
+    photo: ImageLike, enhanced: ImageLike, *, progress: Progress | None = None
 ) -> EnhancementScore:
     """The mean difference from the surrounding 31 pixels, and the mean gradient, of both images."""
     before, after = pixels_of(photo), pixels_of(enhanced)
     check_form(before, "The photograph")
     check_form(after, "The enhanced image")
-    check_same_size(before, after, "The enhanced image")
+    check_same_size(before.shape, after.shape, "The enhanced image")
     planes = [Plane(before, _grey), Plane(after, _grey)]
     sums = np.sum(list(sweep(_measure, planes, halo=_SURROUND, progress=progress)), axis=0)
     return EnhancementScore(*(sums.T.ravel() / (before.shape[0] * before.shape[1])).tolist())

@@ -9,13 +9,14 @@ import numpy as np
 
 from napari_mural.errors import MuralError
 from napari_mural.pixels import ImageLike, Pixels, Window, pixels_of, read, windows
-from napari_mural.records import record_of
-from napari_mural.tones import check_form, to_bytes, to_drawing
+from napari_mural.records import Kind, record_of
+from napari_mural.tones import check_form, clear_transparent, to_bytes, to_drawing
 
 HALF = 128
 """Ink is below this, and damage is at or above it."""
 _BLOCK = 1024
-_UNSURE = 32
+_FORMS = {"drawing": "a drawing, dark on white", "damage": "a mask, with white damage on black"}
+UNSURE = 32
 """How far from 128 JPEG noise may carry an unsure pixel."""
 
 
@@ -27,8 +28,9 @@ class Plane:
     flatten: Callable[[np.ndarray], np.ndarray]
     white: int | None = None
     """The value that stands for white, where that is not what the type suggests."""
-    inverted: bool = False
     dtype: np.dtype = np.dtype(np.uint8)  # noqa: RUF009
+    notes: tuple[str, ...] = ()
+    """What was assumed, or looks doubtful."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -36,90 +38,111 @@ class Plane:
 
     def __getitem__(self, window: Window) -> np.ndarray:
         tile = read(self.source, window)
-        if self.white:
-            tile = _stretch(tile, self.white)
-        plane = self.flatten(tile)
-        return 255 - plane if self.inverted else plane
+        return self.flatten(_stretch(tile, self.white) if self.white else tile)
 
 
-def as_drawing(image: ImageLike, subject: str = "The drawing", *, strict: bool = False) -> Plane:
+def read_drawing(image: ImageLike, subject: str = "The drawing", *, strict: bool = False) -> Plane:
     """Dark ink on white paper. With `strict`, anything that may not be a drawing is refused."""
-    pixels = pixels_of(image)
-    check_form(pixels, subject)
-    record = record_of(image)
-    if record.kind == "drawing" and pixels.dtype == np.uint8:
+    pixels, recorded = _checked(image, subject, "drawing")
+    if recorded and pixels.dtype == np.uint8 and not strict:
         return Plane(pixels, to_drawing)
-    if record.kind != "photo" and record.kind != "drawing":
-        raise MuralError(f"{subject} is a result of the kind {record.kind!r}: choose a drawing.")
     plane = Plane(pixels, to_drawing, _white(pixels, _peak(pixels)))
-    tones = _sample_tones(plane)
+    tones = sample_tones(plane)
     dark = tones[:HALF].sum()
-    if strict and tones[64:192].sum() > 0.6:
-        raise MuralError(
-            f"{subject} is mostly middle tones, like a photograph: give dark lines on white paper."
-        )
-    if strict and 0.55 < dark <= 0.65:
-        raise MuralError(
-            f"{subject} is {dark:.0%} dark, so lines and paper cannot be told apart: "
-            "give dark lines on white paper."
-        )
-    return replace(plane, inverted=bool(dark > 0.65 and (strict or tones[HALF:].any())))
+    if tones[48:208].sum() > 2 / 3:
+        return _doubt(plane, f"{subject} is mostly middle tones, like a photograph", strict)
+    if dark > 0.65 and (strict or tones[HALF:].any()):
+        note = f"{subject} has light lines on a dark ground, and was read as a negative."
+        return replace(plane, flatten=_negative, notes=(note,))
+    if dark > 0.55:
+        return _doubt(plane, f"{subject} is {dark:.0%} dark, so its lines may be white", strict)
+    return plane
 
 
-def as_mask(image: ImageLike, subject: str = "The mask") -> Plane:
+def read_mask(image: ImageLike, subject: str, *, strict: bool = False) -> Plane:
     """Bright damage on black. In a labels layer, every label is damage."""
-    pixels = pixels_of(image)
-    check_form(pixels, subject)
-    kind = record_of(image).kind
-    if kind == "damage" and pixels.dtype.kind == "f":
-        return Plane(pixels, _brightest)
-    if kind not in ("photo", "damage"):
-        raise MuralError(f"{subject} is a result of the kind {kind!r}: choose a damage mask.")
+    pixels, recorded = _checked(image, subject, "damage")
     if hasattr(image, "selected_label"):
         return Plane(pixels, _brightest, 1)
     peak = _peak(pixels)
-    white = _white(pixels, peak)
-    if 2 <= peak < HALF and kind != "damage":
+    plane = Plane(pixels, _brightest, _white(pixels, peak))
+    if recorded or peak < 2:
+        return plane
+    if peak < HALF:
         raise MuralError(
             f"{subject} has values up to {peak:g}, which could be labels or faint chances: "
             "give damage as 255 or 1, and the rest as 0."
         )
-    return Plane(pixels, _brightest, white)
-
-
-def as_chance(image: ImageLike, subject: str = "The damage map") -> Plane:
-    """As `as_mask`, but from 0 to 1, and without rounding a float image."""
-    return replace(as_mask(image, subject), flatten=_chance, dtype=np.dtype(np.float32))
+    tones = sample_tones(plane)
+    if tones[32:208].sum() - tones[HALF] > 0.5:
+        return _doubt(plane, f"{subject} is mostly middle tones, like a photograph", strict)
+    if tones[HALF + UNSURE :].sum() > 0.65:
+        return replace(plane, notes=(f"{subject} is mostly white, which counts as damage.",))
+    return plane
 
 
 def drawing_planes(drawing: ImageLike, reference: ImageLike | None) -> list[Plane]:
-    planes = [as_drawing(drawing)]
+    planes = [read_drawing(drawing)]
     if reference is not None:
-        planes.append(as_drawing(reference, "The reference", strict=True))
-        check_same_size(planes[0], planes[1])
+        planes.append(read_drawing(reference, "The reference", strict=True))
+        check_same_size(planes[0].shape, planes[1].shape, "The reference")
     return planes
 
 
 def damage_planes(chance: ImageLike, reference: ImageLike | None) -> list[Plane]:
-    planes = [as_chance(chance)]
+    planes = [replace(read_mask(chance, "The damage map"), flatten=_chance, dtype=np.dtype("f4"))]
     if reference is not None:
-        planes.append(as_mask(reference, "The reference"))
-        check_same_size(planes[0], planes[1])
+        planes.append(read_mask(reference, "The reference", strict=True))
+        check_same_size(planes[0].shape, planes[1].shape, "The reference")
     return planes
 
 
 def sure_and_damaged(reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which pixels of a reference mask count, and which of those are damage."""
-    damaged = reference > HALF + _UNSURE
-    return damaged | (reference < HALF - _UNSURE), damaged
+    damaged = reference > HALF + UNSURE
+    return damaged | (reference < HALF - UNSURE), damaged
 
 
-def check_same_size(first: Pixels, second: Pixels, subject: str = "The reference") -> None:
-    if first.shape[:2] != second.shape[:2]:
-        ours, theirs = (f"{image.shape[1]} × {image.shape[0]}" for image in (first, second))
+def check_same_size(shape: tuple[int, ...], other: tuple[int, ...], subject: str) -> None:
+    """`subject` names the image whose shape is `other`."""
+    if shape[:2] != other[:2]:
         raise MuralError(
-            f"{subject} is {theirs} pixels but the image is {ours}: give two of the same size."
+            f"{subject} is {other[1]} × {other[0]} pixels but the image is "
+            f"{shape[1]} × {shape[0]}: give two of the same size."
         )
+
+
+def has_light_ground(pixels: Pixels) -> bool:
+    plane = Plane(pixels, to_drawing, _white(pixels, _peak(pixels)))
+    return bool(sample_tones(plane)[HALF:].sum() > 0.5)
+
+
+def sample_tones(plane: Plane) -> np.ndarray:
+    """The share of each grey level in up to 16 blocks, spread over the image."""
+    blocks = list(windows(plane.shape, _BLOCK))
+    chosen = np.random.default_rng(0).permutation(len(blocks))[:16]
+    counts = sum(cv2.calcHist([plane[blocks[n]]], [0], None, [256], [0, 256]) for n in chosen)
+    return np.ravel(counts) / np.sum(counts)
+
+
+def _checked(image: ImageLike, subject: str, kind: Kind) -> tuple[Pixels, bool]:
+    """The pixels, and whether a record vouches that they are of this kind."""
+    pixels, recorded = pixels_of(image), record_of(image).kind
+    check_form(pixels, subject)
+    if recorded not in ("photo", kind):
+        raise MuralError(f"{subject} is a result of the kind {recorded!r}: choose {_FORMS[kind]}.")
+    return pixels, recorded == kind
+
+
+def _doubt(plane: Plane, doubt: str, strict: bool) -> Plane:
+    if strict:
+        wanted = _FORMS["damage" if plane.flatten is _brightest else "drawing"]
+        raise MuralError(f"{doubt}: give {wanted}.")
+    return replace(plane, notes=(f"{doubt}.",))
+
+
+def _negative(tile: np.ndarray) -> np.ndarray:
+    return clear_transparent(255, 255 - to_drawing(tile), tile)
 
 
 def _colours(tile: np.ndarray) -> np.ndarray:
@@ -131,10 +154,10 @@ def _peak(pixels: Pixels) -> float:
     """The highest colour value, or the first one found that settles the range."""
     if pixels.dtype.kind == "b" or (pixels.dtype.kind == "f" and hasattr(pixels, "dask")):
         return 1  # A lazy float image may be a model's output, too costly to compute twice.
-    enough, peak = 255 if pixels.dtype == np.uint8 else 256, 0.0
+    enough, peak = HALF if pixels.dtype == np.uint8 else 256, 0.0
     for window in windows(pixels.shape, _BLOCK):
         peak = max(peak, float(np.fmax.reduce(_colours(read(pixels, window)), axis=None)))
-        if peak >= enough or (enough == 255 and peak >= HALF):
+        if peak >= enough:
             break
     return peak
 
@@ -158,9 +181,14 @@ def _stretch(tile: np.ndarray, white: int) -> np.ndarray:
 
 
 def _brightest(tile: np.ndarray) -> np.ndarray:
-    """The strongest channel, so that red on black is as much damage as white is."""
+    """The strongest channel, so that a colour on black is as much damage as white is."""
     channels = np.atleast_3d(to_bytes(tile))
-    plane = reduce(np.maximum, np.moveaxis(_colours(channels), 2, 0))
+    plane = channels[..., 0]
+    if channels.shape[2] >= 3:
+        colours = cv2.split(channels)[:3]
+        plane = reduce(np.maximum, colours)
+        # Dark red, a usual colour of labels, is not the grey that means unsure.
+        plane |= (plane - reduce(np.minimum, colours) >= HALF) * np.uint8(255)
     if channels.shape[2] in (2, 4):
         return plane * (channels[..., -1] > 0)
     return plane
@@ -170,11 +198,3 @@ def _chance(tile: np.ndarray) -> np.ndarray:
     if tile.dtype.kind == "f" and tile.ndim == 2 and tile.min() >= 0 and tile.max() <= 1:
         return tile
     return _brightest(tile) / np.float32(255)
-
-
-def _sample_tones(plane: Plane) -> np.ndarray:
-    """The share of each grey level in up to 16 blocks, spread over the image."""
-    blocks = list(windows(plane.shape, _BLOCK))
-    chosen = np.random.default_rng(0).permutation(len(blocks))[:16]
-    counts = sum(cv2.calcHist([plane[blocks[n]]], [0], None, [256], [0, 256]) for n in chosen)
-    return np.ravel(counts) / np.sum(counts)

@@ -29,7 +29,7 @@ _READINGS = {
         "mae": ("MAE", _SCORE, "The mean error of the chance of damage; 0 is exact."),
         "iou": ("IoU", _SCORE, "The area that both call damage, over the area that either does."),
         "share": ("Damaged share", "{:.2%}", "The part of the area that is flagged as damage."),
-        "regions": ("Regions", "{:,}", "The number of separate patches of damage."),
+        "regions": ("Regions", "{:,.0f}", "The number of separate patches of damage."),
     },
     "EnhancementScore": {
         "contrast": ("Contrast", "{:.1f}", "Grey levels between a pixel and its surroundings."),

@@ -4,21 +4,19 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from os import cpu_count
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
+from napari_mural.io.threads import WORKERS, Progress, thread_pool
 from napari_mural.pixels import Pixels, Window, read, windows, within
 
-Progress: TypeAlias = Callable[[int, int], object] | None
-"""Told the tiles done and their total. It may raise to cancel."""
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 SIDE = 2048
 """A multiple of every stage's tile, so that no tile of a lazy result is asked for twice."""
-_WORKERS = min(cpu_count() or 1, 4)
+_AHEAD = min(WORKERS, 4)
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ def sweep(
     images: Sequence[Pixels],
     *,
     halo: int = 0,
-    progress: Progress = None,
+    progress: Progress | None = None,
 ) -> Iterator[Result]:
     """Apply `function` to tiles whose windows cover the 2-D `images` exactly, row by row."""
     side = SIDE * max(-(-2 * halo // SIDE), 1)
@@ -49,7 +47,7 @@ def sweep(
     def load(block: Window) -> tuple[Window, np.ndarray]:
         return block, np.stack([read(image, block) for image in images])
 
-    with ThreadPoolExecutor(_WORKERS) as pool:
+    with thread_pool() as pool:
         tiles = _with_halos(_in_order(pool, load, blocks), images[0].shape, halo)
         for done, result in enumerate(_in_order(pool, function, tiles), 1):
             if progress:
@@ -64,7 +62,7 @@ def _in_order(
     waiting: deque[Future[Result]] = deque()
     for item in items:
         waiting.append(pool.submit(function, item))
-        if len(waiting) > _WORKERS:
+        if len(waiting) > _AHEAD:
             yield waiting.popleft().result()
     while waiting:
         yield waiting.popleft().result()

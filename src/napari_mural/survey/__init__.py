@@ -1,0 +1,5 @@
+"""From masks and drawings to measured regions, vectors and a report."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,11 @@
+from .condition import Survey as Survey
+from .condition import survey_damage as survey_damage
+from .decisions import Decision as Decision
+from .regions import CRACK as CRACK
+from .regions import LOSS as LOSS
+from .regions import STATUSES as STATUSES
+from .regions import Region as Region
+from .strokes import Strokes as Strokes
+from .strokes import trace_strokes as trace_strokes
+from .units import parse_length as parse_length
+from .units import pixel_size_from_bar as pixel_size_from_bar
