@@ -1,15 +1,23 @@
 """Ways of looking at layers together, each of which can be undone: side by side, and the wipe."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+from napari.utils import Colormap
+
 from napari_mural.errors import MuralError
-from napari_mural.viewer.layers import is_ink, show_as_ink
+from napari_mural.viewer.layers import DAMAGE, INK
 from napari_mural.viewer.live import for_each_viewer, unwrapped
 from napari_mural.viewer.wipe import Wipe
 
-_NAME_STYLE = {"color": "white", "box": True, "box_color": "#000000b0", "font_size": 11}
+_NAME_STYLE = {"color": "white", "box": True, "box_color": "#000000b0", "font_size": 9}
+_ON_PAPER = {
+    INK.name: "gray",
+    DAMAGE.name: Colormap(["white", [*DAMAGE.colors[1, :3], 1]], name="mural damage on paper"),
+}
 
 
 class Comparison:
@@ -45,14 +53,14 @@ class Comparison:
         for layer in self.viewer.layers:
             self._change(layer, visible=layer in layers)
         for layer in layers:
-            # Alone in its pane, black ink or a faint mask would lie on the black canvas.
+            # Alone in its pane, a layer with a transparent ground would lie on the black canvas.
             self._change(layer, opacity=1.0)
-            if is_ink(layer):
-                self._before.append((layer, {"colormap": layer.colormap}))
-                show_as_ink(layer, False)
+            if ground := _ON_PAPER.get(getattr(getattr(layer, "colormap", None), "name", "")):
+                self._change(layer, colormap=ground)
             self._change(layer.name_overlay, visible=True, **_NAME_STYLE)
         shape = self._best_shape(layers)
-        self._change(self.viewer.canvas.grid, stride=1, shape=shape, spacing=6, enabled=True)
+        with self._same_part_in_view():
+            self._change(self.viewer.canvas.grid, stride=1, shape=shape, spacing=6, enabled=True)
 
     def wipe_over(self, photo: Any, share: float = 0.5) -> None:
         """Show the photograph up to `share` of the way across the view, and the rest beyond."""
@@ -67,10 +75,23 @@ class Comparison:
         """Back to one view, with the layers as they were."""
         if self.wipe:
             self.viewer.layers.remove(self.wipe.layer)
-        while self._before:
-            thing, values = self._before.pop()
-            for name, value in values.items():
-                setattr(thing, name, value)
+        with self._same_part_in_view():
+            while self._before:
+                thing, values = self._before.pop()
+                for name, value in values.items():
+                    setattr(thing, name, value)
+
+    @contextmanager
+    def _same_part_in_view(self) -> Iterator[None]:
+        viewer, camera = self.viewer, self.viewer.scene.camera
+        zoom, centre, pane = camera.zoom, camera.center, viewer.canvas.viewbox_size(viewer.layers)
+        # Bare canvas around a small picture need not stay in view.
+        seen = np.minimum(
+            pane, 1.05 * zoom * np.ptp(viewer.layers.extent.world[:, -2:], axis=0) + 1
+        )
+        yield
+        if (changed := viewer.canvas.viewbox_size(viewer.layers)) != pane:
+            camera.center, camera.zoom = centre, zoom * min(changed / seen)
 
     def _change(self, thing: Any, **values: Any) -> None:
         self._before.append((thing, {name: getattr(thing, name) for name in values}))

@@ -14,7 +14,7 @@ from napari_mural.viewer.display import Display
 from napari_mural.viewer.layers import live_layer
 from napari_mural.viewer.live import live_of
 from napari_mural.viewer.result import Result
-from napari_mural.viewer.scoring import Scorable, planes
+from napari_mural.viewer.scorable import Scorable, lazy_part, planes
 from napari_mural.viewer.source import Source
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -25,7 +25,7 @@ def plan_difference(
     kind: Literal["drawing", "damage"], result: Scorable, reference: Scorable
 ) -> Result:
     """Check that the two can be compared. This reads a sample of the reference."""
-    ours, theirs = planes(kind, result, reference)
+    ours, theirs = (lazy_part(plane, kind) for plane in planes(kind, result, reference))
     labels = metrics.difference(ours, theirs, kind)
     tiles = Tiled(labels, (), labels.dtype)
     record = result.source.record

@@ -165,6 +165,12 @@ class LiveArray(NDArrayOperatorsMixin):
             display.coarsest = display.shown(pyramid.whole(self.shape), self.level)
         return display.coarsest
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if any(isinstance(each, LiveArray) for each in options.get("out", ())):
+            return NotImplemented
+        arrays = (np.asarray(each) if isinstance(each, LiveArray) else each for each in inputs)
+        return getattr(ufunc, method)(*arrays, **options)
+
     def __getattr__(self, name: str) -> Any:
         if name not in _ARRAY_METHODS:
             raise AttributeError(f"A live layer's data has no {name!r}: use numpy.asarray on it.")

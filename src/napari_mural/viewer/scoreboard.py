@@ -19,7 +19,7 @@ from napari_mural.io.threads import share
 from napari_mural.io.workspace import workspace
 from napari_mural.pixels import Window
 from napari_mural.records import Kind
-from napari_mural.viewer.scoring import Scorable, score
+from napari_mural.viewer.scorable import Scorable, score
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

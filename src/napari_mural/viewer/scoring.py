@@ -1,25 +1,18 @@
-"""Scores of a layer for the view, a drawn region or the whole image, from true pixels alone."""
+"""What is scored: which layers, and which part of them."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Any, Literal
 
-import numpy as np
-
-from napari_mural import metrics
 from napari_mural.errors import MuralError
-from napari_mural.io import Progress
-from napari_mural.metrics import forms
-from napari_mural.pixels import Pixels, Window, read
-from napari_mural.records import Kind, Record, record_of, remember
+from napari_mural.pixels import Window
+from napari_mural.records import Kind, record_of
 from napari_mural.viewer import pyramid
 from napari_mural.viewer.demand import View, visible_window, window_around
-from napari_mural.viewer.display import Exact, display_of
-from napari_mural.viewer.layers import is_picture, source_of
+from napari_mural.viewer.display import display_of
+from napari_mural.viewer.layers import is_picture
 from napari_mural.viewer.result import ORDINARY_PIXELS
-from napari_mural.viewer.source import Source
 
 Scope = Literal["view", "drawn region", "whole image"]
 SCOPES: tuple[Scope, ...] = ("view", "drawn region", "whole image")
@@ -87,110 +80,3 @@ def rivals(viewer: Any, kind: Kind, reference: Any) -> list[Any]:
 
 def kind_of(layer: Any) -> Kind:
     return "damage" if hasattr(layer, "selected_label") else record_of(layer).kind
-
-
-@dataclass(frozen=True, eq=False)
-class Scorable:
-    """A layer as it was on the GUI thread, to be scored on another."""
-
-    source: Source
-    labels: bool
-    _planes: dict[tuple[Kind, bool], Pixels] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, layer: Any) -> Scorable:
-        return cls(source_of(layer), hasattr(layer, "selected_label"))
-
-    def plane(self, kind: Kind, *, reference: bool = False) -> Pixels:
-        """Its form is settled on the whole image: a crop may be too dark or too bare to tell."""
-        if (kind, reference) not in self._planes:
-            self._planes[kind, reference] = self._settle(kind, reference)
-        return self._planes[kind, reference]
-
-    def _settle(self, kind: Kind, reference: bool) -> Pixels:
-        source, subject = self.source, repr(self.source.name)
-        pixels = source.exact
-        if kind == "drawing":
-            return forms.as_drawing(source, subject, strict=reference)
-        if kind == "enhanced":
-            return pixels
-        if self.labels:
-            return forms.Plane(pixels, _marked)
-        if isinstance(pixels, Exact) and source.record.kind == "damage":
-            return pixels if reference else _Chances(pixels)
-        return (forms.as_mask if reference else forms.as_chance)(source, subject)
-
-
-def _marked(labels: np.ndarray) -> np.ndarray:
-    return (labels != 0) * np.uint8(255)
-
-
-@dataclass(frozen=True)
-class _Chances:
-    """A mask's probabilities, each moved just far enough to fall on its own side of 0.5."""
-
-    mask: Exact
-    dtype = np.dtype(np.float32)
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.mask.shape
-
-    def __getitem__(self, window: Window) -> np.ndarray:
-        chance = self.mask.result[window]
-        flagged = chance >= (self.mask.threshold or 0.5)
-        return np.where(flagged, np.maximum(chance, 0.5), np.minimum(chance, 0.499999))
-
-
-@dataclass(eq=False)
-class _Crop:
-    pixels: Pixels
-    window: Window
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return (*pyramid.extent(self.window), *self.pixels.shape[2:])
-
-    @property
-    def dtype(self) -> np.dtype:
-        return self.pixels.dtype
-
-    def __getitem__(self, part: Window) -> np.ndarray:
-        rows, columns = (
-            slice(outer.start + inner.start, outer.start + inner.stop)
-            for outer, inner in zip(self.window, part, strict=True)
-        )
-        return read(self.pixels, (rows, columns))
-
-
-def planes(
-    kind: Kind, result: Scorable, reference: Scorable | None, window: Window | None = None
-) -> list[Any]:
-    """The result, and the reference if any, in the plain form of their kind."""
-    found = [result.plane(kind)]
-    if reference:
-        forms.check_same_size(result.source.exact, reference.source.exact)
-        found.append(reference.plane(kind, reference=True))
-    window = window or pyramid.whole(found[0].shape)
-    return [remember(_Crop(plane, window), Record(kind=kind)) for plane in found]
-
-
-def score(
-    kind: Kind,
-    result: Scorable,
-    reference: Scorable | None,
-    window: Window,
-    progress: Progress | None = None,
-) -> Any:
-    """The score of a window. The reference of an enhanced image is its photograph."""
-    images = planes(kind, result, reference, window)
-    if kind == "enhanced":
-        return metrics.score_enhancement(images[1], images[0], progress=progress)
-    if kind == "damage":
-        return metrics.score_damage(*images, progress=progress)
-    notes = tuple(
-        f"{each.source.name!r} has light lines on a dark ground, and was read as a negative."
-        for each, image in zip((result, reference), images, strict=False)
-        if each and image.pixels.inverted
-    )
-    return replace(metrics.score_drawing(*images, progress=progress), notes=notes)

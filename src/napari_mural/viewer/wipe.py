@@ -28,7 +28,8 @@ class _Curtain:
         self.size = int(np.prod(self.shape))
         self.edge, self.line = 0, 1
         self._window: Window | None = None
-        self._colours = self._shown = np.empty((0, 0, 4), np.uint8)
+        self._colours: np.ndarray = np.empty((0, 0, 4), np.uint8)
+        self._shown = self._colours
 
     def __getitem__(self, key: Any) -> np.ndarray:
         window = window_of(key, self.shape)

@@ -12,6 +12,7 @@ from napari_mural.viewer.difference import COLOURS, add_difference, plan_differe
 from napari_mural.viewer.display import display_of
 from napari_mural.viewer.layers import is_picture
 from napari_mural.viewer.result import Result
+from napari_mural.viewer.scorable import Scorable
 from napari_mural.viewer.scoreboard import score_all
 from napari_mural.viewer.wipe import is_wipe
 from napari_mural.viewer.workers import Task
@@ -44,11 +45,12 @@ class CompareWidget(Panel):
         self.score.tooltip = "Scores every layer of the same kind as the chosen result."
         self.scores = Scores(self)
 
-        self.extend([self.side_by_side, self.hint, _title("Wipe"), group(self.photo), self.wipe])
-        self.extend([self.position, _title("Against a reference")])
-        self.extend([group(self.result, self.reference, self.scope), self.difference, self.legend])
-        self.extend([self.score, self.fault, self.scores])
-        self.native.layout().addStretch()
+        self.fill(
+            *(self.side_by_side, self.hint, self.fault),
+            *(_title("Wipe"), group(self.photo), self.wipe, self.position),
+            *(_title("Against a reference"), group(self.result, self.reference, self.scope)),
+            *(self.difference, self.legend, self.score, self.scores),
+        )
         self.legend.native.hide()
 
         self.side_by_side.changed.connect(self._side_by_side)
@@ -57,7 +59,7 @@ class CompareWidget(Panel):
         self.photo.changed.connect(self._move_wipe)
         self.difference.changed.connect(self._plan_difference)
         self.score.changed.connect(self._score)
-        self.root_native_widget.destroyed.connect(self.scores.stop)
+        self.native.destroyed.connect(self.scores.stop)
         self.poll()
 
     def poll(self) -> None:
@@ -107,7 +109,7 @@ class CompareWidget(Panel):
             kind, layer, reference = self._chosen()
             if reference is None or reference is layer:
                 raise MuralError("Choose another layer as the reference.")
-            pair = scoring.Scorable.of(layer), scoring.Scorable.of(reference)
+            pair = Scorable.of(layer), Scorable.of(reference)
             self._difference = Task(lambda _: plan_difference(kind, *pair)), layer
 
     def _score(self) -> None:
@@ -119,8 +121,8 @@ class CompareWidget(Panel):
             if scope == "view":
                 for layer, window in zip(layers, windows, strict=True):
                     scoring.check_view(layer, window)
-            results = list(zip(map(scoring.Scorable.of, layers), windows, strict=True))
-            truth = None if reference is None else scoring.Scorable.of(reference)
+            results = list(zip(map(Scorable.of, layers), windows, strict=True))
+            truth = None if reference is None else Scorable.of(reference)
             self.scores.start(partial(score_all, kind, results, truth, scope))
 
 

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from magicgui.widgets import ComboBox, Container, Label
+from magicgui.widgets import ComboBox, Container, Label, PushButton
 from qtpy.QtCore import Qt, QTimer
-from qtpy.QtWidgets import QComboBox, QSizePolicy
-from superqt import QCollapsible
+from qtpy.QtWidgets import QComboBox, QFrame, QLabel, QSizePolicy
 
 from napari_mural.errors import MuralError
 from napari_mural.viewer.live import unwrapped
 
 _POLL_MILLISECONDS = 100
-_MIN_WIDTH = 330
+_MIN_WIDTH = 340
+_LABEL_WIDTH = 90
 
 
 class Note(Label):
@@ -37,18 +37,32 @@ class Note(Label):
 def group(*widgets: Any, labels: bool = True, **options: Any) -> Container:
     """Widgets that sit flush inside a panel."""
     container = Container(widgets=widgets, labels=labels, **options)
+    for label in container.native.findChildren(QLabel) if labels else ():
+        label.setMinimumWidth(max(label.minimumWidth(), _LABEL_WIDTH))
     container.margins = (0, 0, 0, 0)
     return container
 
 
-def folded(title: str, content: Any) -> Container:
+class Fold(Container):
     """`content` under a heading that unfolds it."""
-    fold = QCollapsible(title)
-    fold.layout().setContentsMargins(0, 0, 0, 0)
-    fold.addWidget(content.native)
-    container = group(labels=False)
-    container.native.layout().addWidget(fold)
-    return container
+
+    def __init__(self, title: str, content: Any) -> None:
+        self._title, self.content = title, content
+        self.heading = PushButton()
+        self.heading.native.setStyleSheet(
+            "text-align: left; background: transparent; padding: 2px 0"
+        )
+        super().__init__(widgets=[self.heading, content], labels=False)
+        self.margins = (0, 0, 0, 0)
+        self.heading.changed.connect(self._toggle)
+        self._unfold(False)
+
+    def _toggle(self) -> None:
+        self._unfold(self.content.native.isHidden())
+
+    def _unfold(self, unfolded: bool) -> None:
+        self.heading.text = f"{'▾' if unfolded else '▸'} {self._title}"
+        self.content.native.setHidden(not unfolded)
 
 
 class LayerChoice(ComboBox):
@@ -82,10 +96,20 @@ class Panel(Container):
         super().__init__(labels=False, scrollable=True)
         self.viewer = unwrapped(viewer)
         self.fault = Note(style="color: #f0786e")
-        self.root_native_widget.setMinimumWidth(_MIN_WIDTH)
+        self.native.setFrameShape(QFrame.Shape.NoFrame)
         self._timer = QTimer(self.native)
         self._timer.timeout.connect(self._poll_if_shown)
         self._timer.start(_POLL_MILLISECONDS)
+
+    @property
+    def native(self) -> Any:
+        """The scroll area. napari docks `native`, which would else be the column inside it."""
+        return self.root_native_widget
+
+    def fill(self, *widgets: Any) -> None:
+        self.extend(widgets)
+        self.native.widget().layout().addStretch()
+        self.native.setMinimumWidth(_MIN_WIDTH)
 
     def poll(self) -> None:
         """Bring the widgets up to date with the work that goes on in the background."""

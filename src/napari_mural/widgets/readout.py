@@ -14,6 +14,7 @@ from napari_mural.pixels import Window
 from napari_mural.records import Kind
 from napari_mural.viewer import pyramid, scoring
 from napari_mural.viewer.layers import is_picture
+from napari_mural.viewer.scorable import Scorable, score
 from napari_mural.viewer.wipe import is_wipe
 from napari_mural.viewer.workers import Task
 from napari_mural.widgets.panel import LayerChoice, Note, group
@@ -43,14 +44,14 @@ class _Watched:
 
     def __init__(self, layer: Any) -> None:
         self.layer = layer
-        self._taken: scoring.Scorable | None = None
+        self._taken: Scorable | None = None
         for name in ("data", "paint"):
             if name in layer.events:
                 getattr(layer.events, name).connect(self._changed)
 
     @property
-    def scorable(self) -> scoring.Scorable:
-        self._taken = self._taken or scoring.Scorable.of(self.layer)
+    def scorable(self) -> Scorable:
+        self._taken = self._taken or Scorable.of(self.layer)
         return self._taken
 
     def _changed(self) -> None:
@@ -96,14 +97,18 @@ class Readout(Container):
         if scope == "view":
             scoring.check_view(layer, window)
             scoring.check_filled(layer, window)
-        asked = (self._take("result", layer), self._take("reference", reference), window)
+        asked: tuple[Any, ...] = (
+            self._take("result", layer),
+            self._take("reference", reference),
+            window,
+        )
         if (*asked, scope) != self._asked:
             self._wait(None, keep_figures=True)
             # A cancelled score ends with its tile. Until then a pan starts no further one.
             if self._task and not self._task.done:
                 return
             self._asked = (*asked, scope)
-            self._task = Task(partial(scoring.score, self._kind, *asked))
+            self._task = Task(partial(score, self._kind, *asked))
         if self._task and self._task.done:
             task, self._task = self._task, None
             self._show(metrics.readout(task.value) if task.value else [])
@@ -111,7 +116,7 @@ class Readout(Container):
         elif self._task:
             self.heading.say(f"Scoring the {scope}… {self._task.share:.0%}")
 
-    def _take(self, role: str, layer: Any) -> scoring.Scorable | None:
+    def _take(self, role: str, layer: Any) -> Scorable | None:
         if layer is None:
             return None
         if role not in self._watched or self._watched[role].layer is not layer:

@@ -8,7 +8,7 @@ from pathlib import Path
 from magicgui.widgets import Container, Label, PushButton, Table
 from qtpy.QtCore import Qt
 from qtpy.QtGui import QPixmap
-from qtpy.QtWidgets import QFileDialog, QHeaderView
+from qtpy.QtWidgets import QFileDialog, QHeaderView, QStyledItemDelegate
 
 from napari_mural.io import Progress
 from napari_mural.viewer.scoreboard import Scoreboard
@@ -27,6 +27,8 @@ class Scores(Container):
         self.cancel = PushButton(text="Cancel")
         self.table = Table()
         self.table.read_only = True
+        # magicgui's own would print the figures anew, with other digits.
+        self.table.native.setItemDelegate(QStyledItemDelegate(self.table.native))
         self.table.native.horizontalHeader().setSectionResizeMode(
             QHeaderView.ResizeMode.ResizeToContents
         )

@@ -15,7 +15,7 @@ from napari_mural.viewer.runs import StageRun, find_run
 from napari_mural.viewer.scoring import SCORED, kind_of
 from napari_mural.viewer.wipe import is_wipe
 from napari_mural.widgets.fields import Fields
-from napari_mural.widgets.panel import LayerChoice, Note, Panel, folded, group
+from napari_mural.widgets.panel import Fold, LayerChoice, Note, Panel, group
 from napari_mural.widgets.progress import WholeImage
 from napari_mural.widgets.readout import Readout
 
@@ -47,11 +47,15 @@ class StageWidget(Panel):
 
         controls = self.fields.controls
         main = [self.layer, *(controls[name] for name in stage.main)]
-        self._more = group(*(each for name, each in controls.items() if name not in stage.main))
-        self.append(group(*main, *[self.threshold] * (stage.gives == "damage")))
-        self.extend([folded("More settings", self._more), self.button, self.fault, self.status])
-        self.extend([self.whole, *[self.ink] * (stage.gives == "drawing"), self.readout])
-        self.native.layout().addStretch()
+        rest = [each for name, each in controls.items() if name not in stage.main]
+        self.more = Fold("More settings", group(*rest))
+        self.fill(
+            group(*main, *[self.threshold] * (stage.gives == "damage")),
+            *[self.more] * bool(rest),
+            *(self.button, self.fault, self.status, self.whole),
+            *[self.ink] * (stage.gives == "drawing"),
+            self.readout,
+        )
 
         self._settle = QTimer(self.native)
         self._settle.setSingleShot(True)
