@@ -132,3 +132,8 @@ def test_difference_marks_matched_missed_and_extra_strokes():
     assert labels[[10, 30, 50, 40], 600].tolist() == [1, 2, 3, 0]
     lazy = difference(da.from_array(drawing, 500), reference, "drawing")
     np.testing.assert_array_equal(lazy.compute(), labels)
+
+
+def test_a_reference_with_white_lines_on_transparent_is_not_silently_blank():
+    drawing = scribble((90, 90), 1)
+    assert "no lines" in score_drawing(drawing, on_transparent(drawing, 255)).notes[0]

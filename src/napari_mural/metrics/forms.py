@@ -51,7 +51,10 @@ def read_drawing(image: ImageLike, subject: str = "The drawing", *, strict: bool
     dark = tones[:HALF].sum()
     if tones[48:208].sum() > 2 / 3:
         return _doubt(plane, f"{subject} is mostly middle tones, like a photograph", strict)
-    if dark > 0.65 and (strict or tones[HALF:].any()):
+    if strict and not (dark and tones[HALF:].any()):
+        note = f"{subject} seems to hold no lines. They must be dark, on white or transparent."
+        return replace(plane, flatten=_negative if dark else to_drawing, notes=(note,))
+    if dark > 0.65 and tones[HALF:].any():
         note = f"{subject} has light lines on a dark ground, and was read as a negative."
         return replace(plane, flatten=_negative, notes=(note,))
     if dark > 0.55:
@@ -66,6 +69,8 @@ def read_mask(image: ImageLike, subject: str, *, strict: bool = False) -> Plane:
         return Plane(pixels, _brightest, 1)
     peak = _peak(pixels)
     plane = Plane(pixels, _brightest, _white(pixels, peak))
+    if not (recorded or peak) and pixels.shape[2:] in ((2,), (4,)):
+        return replace(plane, notes=(f"{subject} is all black or transparent: no damage.",))
     if recorded or peak < 2:
         return plane
     if peak < HALF:

@@ -14,8 +14,8 @@ from napari_mural.records import Record
 from napari_mural.survey.regions import CRACK, LOSS, Region
 
 _BATCH = 1000
-_COLOURS = {LOSS: "#d55e00", CRACK: "#0057b8"}
-_CLASS_COLOURS = ("#009e73", "#b0399a", "#c9a100", "#35a9d6", "#6f4c9b", "#7a4a21", "#333333")
+_COLOURS = {LOSS: "#d81b60", CRACK: "#0057b8"}
+_CLASS_COLOURS = ("#009e73", "#e6a100", "#d55e00", "#35a9d6", "#6f4c9b", "#7a4a21", "#333333")
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,6 @@ def spell(form: str, points: np.ndarray) -> str:
 
 
 def colours(kinds: list[str]) -> dict[str, str]:
-    """A colour for each kind. They stay apart for colour-blind readers."""
+    """A colour for each kind. Those of loss and crack are rare in earth pigments."""
     others = [kind for kind in kinds if kind not in _COLOURS]
     return _COLOURS | {k: _CLASS_COLOURS[n % len(_CLASS_COLOURS)] for n, k in enumerate(others)}

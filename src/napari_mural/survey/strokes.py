@@ -97,7 +97,8 @@ def check_vector_output(path: Path, *, overwrite: bool) -> None:
 
 def _trace(tile: Tile) -> tuple[np.ndarray, np.ndarray]:
     found = find_centrelines(tile.planes[0] < HALF, tile, to_tips=False)
-    damaged = tile.planes[1:, *found.pixels.T][:, found.links].all(axis=1).any(axis=0)
+    on_damage = tile.planes[1:, *found.pixels.T].sum(axis=0) > 0
+    damaged = on_damage[found.links[0]] & on_damage[found.links[1]]
     return found.lines(~damaged), found.lines(damaged)
 
 
