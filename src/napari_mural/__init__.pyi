@@ -6,6 +6,7 @@ from .records import record_of as record_of
 from .stages.damage import detect_damage as detect_damage
 from .stages.drawing import draw_lines as draw_lines
 from .stages.enhance import enhance as enhance
+from .stages.heatmap import heat_map as heat_map
 from .stages.lines import extract_lines as extract_lines
 from .stages.refine import refine_lines as refine_lines
 from .survey.condition import survey_damage as survey_damage

@@ -35,5 +35,5 @@ def predict(weights: Weights, choice: str, tile: np.ndarray, output: int = 0) ->
     pixels = torch.from_numpy(np.require(np.atleast_3d(tile), requirements="CW"))[None]
     with _turn, torch.inference_mode():
         network = _ready(weights, device, dtype)
-        logits = network(normalise(pixels.to(device), dtype), every=output > 0)[output]
-        return logits[0, 0].float().sigmoid_().cpu().numpy()
+        maps = network(normalise(pixels.to(device), dtype), every=output > 0)
+        return maps[min(output, len(maps) - 1)][0, 0].float().sigmoid_().cpu().numpy()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
+import cv2
 import numpy as np
 from pydantic import Field
 
@@ -16,7 +17,7 @@ from napari_mural.errors import MuralError
 from napari_mural.pixels import ImageLike, Pixels, pixels_of
 from napari_mural.records import Kind, Record, Step, record_of, remember
 from napari_mural.stages.parameters import Parameters
-from napari_mural.stages.scale import choose_scale
+from napari_mural.stages.scale import photo_scale, sample
 from napari_mural.tiling import Operation, Tiled
 
 _NAMES: dict[Kind, str] = {
@@ -78,8 +79,12 @@ class Stage(Parameters):
         """The stages to run in turn on an image with this record."""
         return [self]
 
-    def choose_scale(self, pixels: Pixels, record: Record) -> float:
-        return record.scale or choose_scale(pixels)
+    def choose_scale(self, pixels: Pixels, record: Record, subject: str) -> float:
+        """The user's scale, else the one that the image was made at, else one from a sample."""
+        if known := self.scale or record.scale:
+            return known
+        greys = [cv2.cvtColor(tones.to_rgb(patch), cv2.COLOR_RGB2GRAY) for patch in sample(pixels)]
+        return photo_scale(greys, min(pixels.shape[:2]))
 
     def plan(self, image: ImageLike) -> Plan:
         """Check the input and the weights, and settle the scale from a sample of the image."""
@@ -89,7 +94,7 @@ class Stage(Parameters):
             wanted = _NAMES["drawing" if "drawing" in self.takes else "photo"]
             raise MuralError(f"{subject} is {_NAMES[record.kind]}: choose {wanted}.")
         tones.check_form(pixels, subject)
-        scale = self.scale or self.choose_scale(pixels, record)
+        scale = self.choose_scale(pixels, record, subject)
         parts = self.parts(record)
         steps = (*record.steps, *(part._step(scale) for part in parts))
         transparent = tones.may_be_transparent(pixels)

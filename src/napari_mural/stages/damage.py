@@ -22,13 +22,16 @@ class DetectDamage(Stage):
     gives = "damage"
 
     model: Path | None = Field(None, description="Your own damage model (.safetensors).")
+    coarseness: int = Field(
+        0, ge=0, le=5, description="0 is MBRF's final map. 1 to 5 are its ever coarser drafts."
+    )
     device: Device = "auto"
 
     def model_sha256(self) -> str:
         return weights.resolve("damage", self.model).sha256
 
     def operation(self, scale: float) -> Operation:
-        function = network(weights.resolve("damage", self.model), self.device)
+        function = network(weights.resolve("damage", self.model), self.device, self.coarseness)
         return at_scale(function, scale, HALO, STRIDE)
 
 

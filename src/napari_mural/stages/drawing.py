@@ -14,7 +14,8 @@ class DrawLines(RefineLines, ExtractLines, Enhance):
     name = "draw"
     takes = ("photo", "enhanced")
     gives = "drawing"
-    main = ("scale",)
+    main = ("scale", "weight")
+    choose_scale = Stage.choose_scale
 
     def parts(self, record: Record) -> list[Stage]:
         stages = (self._part(Enhance), self._part(ExtractLines), self._part(RefineLines))

@@ -1,14 +1,23 @@
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
+import cv2
+import numpy as np
 from pydantic import Field
 
+from napari_mural import tones
+from napari_mural.errors import MuralError
 from napari_mural.models import weights
+from napari_mural.pixels import Pixels
+from napari_mural.records import Record
 from napari_mural.stages import classical
 from napari_mural.stages.base import Stage, as_function
+from napari_mural.stages.centrelines import Centrelines
 from napari_mural.stages.learned import ink_network
 from napari_mural.stages.parameters import Device
-from napari_mural.stages.resample import at_scale
+from napari_mural.stages.resample import TileFunction, at_scale
+from napari_mural.stages.scale import drawing_scale, sample
 from napari_mural.tiling import Operation
 
 
@@ -21,8 +30,11 @@ class RefineLines(Stage):
     name = "refine"
     takes = ("drawing", "photo")
     gives = "drawing"
-    main = ("refiner",)
+    main = ("weight", "refiner")
 
+    weight: float | None = Field(
+        None, ge=1, le=8, description="Redraw every stroke this wide, in working pixels."
+    )
     refiner: Literal["cyclegan", "nl-means", "wiener"] = Field(
         "cyclegan", description="The CycleGAN, or a classical denoiser to compare it with."
     )
@@ -38,7 +50,33 @@ class RefineLines(Stage):
             function = ink_network(weights.resolve("refine", self.refine_model), self.device)
         else:
             function = {"nl-means": classical.nl_means, "wiener": classical.wiener}[self.refiner]
-        return at_scale(function, scale, halo=32)
+        if self.weight:
+            function = partial(_redrawn, function, self.weight)
+        return at_scale(function, scale, halo=32 if self.weight is None else 48)
+
+    def choose_scale(self, pixels: Pixels, record: Record, subject: str) -> float:
+        known = self.scale or record.scale
+        if known and record.kind == "drawing":
+            return known
+        greys = [tones.to_drawing(patch) for patch in sample(pixels)]
+        if record.kind != "drawing":
+            _check_is_drawing(np.concatenate(greys, axis=None), subject)
+        return known or drawing_scale(greys)
+
+
+def _check_is_drawing(greys: np.ndarray, subject: str) -> None:
+    if np.mean(greys >= 200) >= 0.45:
+        return
+    if np.mean(greys < 32) > 0.5:
+        raise MuralError(f"{subject} is mostly black: invert it, to dark lines on white paper.")
+    raise MuralError(f"{subject} has too little white paper for a drawing: draw its lines first.")
+
+
+def _redrawn(refine: TileFunction, weight: float, tile: np.ndarray) -> np.ndarray:
+    from skimage.morphology import skeletonize
+
+    ink = Centrelines.of(skeletonize(refine(tile) < 128)).ink(weight)
+    return cv2.convertScaleAbs(ink, alpha=-255, beta=255)
 
 
 refine_lines = as_function(RefineLines, "refine_lines")

@@ -12,6 +12,10 @@ from napari_mural.tiling import Operation
 TileFunction = Callable[[np.ndarray], np.ndarray]
 
 
+def blur(image: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(image, (0, 0), sigma)
+
+
 def resize(image: np.ndarray, height: int, width: int) -> np.ndarray:
     if image.shape[:2] == (height, width):
         return image

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from napari_mural.training.chance import Rng, blur, log_uniform, mix, noise, pick
+from napari_mural.stages.resample import blur
+from napari_mural.training.chance import Rng, log_uniform, mix, noise, pick
 from napari_mural.training.materials import Materials
 from napari_mural.training.real_damage import transplant
 

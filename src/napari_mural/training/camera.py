@@ -5,7 +5,8 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from napari_mural.training.chance import Rng, blur, log_uniform, noise
+from napari_mural.stages.resample import blur
+from napari_mural.training.chance import Rng, log_uniform, noise
 
 
 def lighting(rng: Rng, shape: tuple[int, ...]) -> Callable[[np.ndarray], np.ndarray]:

@@ -6,6 +6,8 @@ from typing import TypeAlias, TypeVar
 import cv2
 import numpy as np
 
+from napari_mural.stages.resample import blur
+
 Rng: TypeAlias = np.random.Generator
 T = TypeVar("T")
 
@@ -16,10 +18,6 @@ def pick(rng: Rng, items: Sequence[T]) -> T:
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
-
-
-def blur(image: np.ndarray, sigma: float) -> np.ndarray:
-    return cv2.GaussianBlur(image, (0, 0), sigma)
 
 
 def mix(under: np.ndarray, over: np.ndarray | float, cover: np.ndarray) -> np.ndarray:

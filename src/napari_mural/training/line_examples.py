@@ -7,10 +7,10 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from napari_mural.models.weights import Weights
+from napari_mural.stages.centrelines import Centrelines
 from napari_mural.stages.enhance import Enhance
 from napari_mural.training import camera
 from napari_mural.training.batches import Example, as_bytes
-from napari_mural.training.centrelines import Centrelines
 from napari_mural.training.chance import Rng, log_uniform, pick, placement, warp
 from napari_mural.training.folders import UNSURE, LabelledCrop
 from napari_mural.training.materials import Materials

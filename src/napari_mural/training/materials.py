@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from napari_mural.training.centrelines import skeleton_crop
-from napari_mural.training.chance import Rng, blur, log_uniform, noise, pick, placement, warp
+from napari_mural.stages.resample import blur
+from napari_mural.training.chance import Rng, log_uniform, noise, pick, placement, warp
 from napari_mural.training.motifs import ornament
+from napari_mural.training.skeletons import skeleton_crop
 
 
 @dataclass

@@ -6,13 +6,11 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
-from napari_mural.training.centrelines import (
-    Centrelines,
-    nearest_component,
-    stroke_numbers,
-)
-from napari_mural.training.chance import Rng, blur, log_uniform, mix, noise, pick
+from napari_mural.stages.centrelines import Centrelines
+from napari_mural.stages.resample import blur
+from napari_mural.training.chance import Rng, log_uniform, mix, noise, pick
 from napari_mural.training.materials import Materials
+from napari_mural.training.skeletons import nearest_component, stroke_numbers
 
 _INKS = np.float32(
     [[25, 22, 20], [25, 22, 20], [45, 40, 42], [70, 42, 30], [150, 55, 40], [238, 232, 220]]

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from napari_mural.training.chance import Rng, blur, log_uniform, mix, pick, placement, warp
+from napari_mural.stages.resample import blur
+from napari_mural.training.chance import Rng, log_uniform, mix, pick, placement, warp
 from napari_mural.training.folders import UNSURE
 
 

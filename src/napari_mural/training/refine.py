@@ -13,10 +13,10 @@ from torch.nn import functional
 from napari_mural.models import networks
 from napari_mural.models.cyclegan import PatchGAN
 from napari_mural.models.weights import Weights
+from napari_mural.stages.centrelines import Centrelines
 from napari_mural.stages.learned import ink_network
 from napari_mural.stages.resample import resize, to_working
 from napari_mural.training.batches import Example, as_bytes, as_share
-from napari_mural.training.centrelines import Centrelines
 from napari_mural.training.chance import Rng, log_uniform, pick, placement, warp
 from napari_mural.training.lesson import Lesson, Schedule, find_model
 from napari_mural.training.line_examples import LineExamples, enhanced

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from napari_mural.stages.resample import blur
 from napari_mural.training import ageing, camera
-from napari_mural.training.chance import Rng, blur
+from napari_mural.training.chance import Rng
 from napari_mural.training.materials import Materials
 from napari_mural.training.painting import Painting, paint
 

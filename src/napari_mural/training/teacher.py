@@ -5,9 +5,9 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from napari_mural.models.weights import Weights
+from napari_mural.stages.centrelines import Centrelines
 from napari_mural.stages.enhance import Enhance
 from napari_mural.stages.learned import network
-from napari_mural.training.centrelines import Centrelines
 from napari_mural.training.painting import Painting
 
 _SHORTEST = 14

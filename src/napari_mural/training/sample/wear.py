@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from napari_mural.training.chance import Rng, blur, mix, noise
+from napari_mural.stages.resample import blur
+from napari_mural.training.chance import Rng, mix, noise
 from napari_mural.training.sample.brush import points
 
 _INK, _LIME, _MUD, _DUST, _SOOT = np.array(

@@ -4,11 +4,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from skimage.morphology import skeletonize
 
-from napari_mural.training.chance import Rng, blur, placement, warp
-
-_SQUARE = np.ones((3, 3), np.uint8)
+from napari_mural.stages.resample import blur
 
 
 @dataclass(frozen=True)
@@ -44,9 +41,9 @@ class Centrelines:
         along = np.abs(offset[..., 0] * normal[..., 1] - offset[..., 1] * normal[..., 0])
         return cls(points, normals, nearest, cv2.magnitude(across, (along - 0.75).clip(0)))
 
-    def ink(self) -> np.ndarray:
-        """The strokes at an even width of two pixels, in 0..1."""
-        return (1.55 - self.distance).clip(0, 1)
+    def ink(self, width: float = 2.1) -> np.ndarray:
+        """The strokes at an even width, in 0..1."""
+        return ((width + 1) / 2 - self.distance).clip(0, 1)
 
     def beside(self, image: np.ndarray, offset: np.ndarray | float) -> np.ndarray:
         """The image at each point, moved by `offset` along its normal."""
@@ -60,32 +57,3 @@ class Centrelines:
             return field
         near = (self.distance < 1).astype(np.float32) + 1e-4
         return self.spread(self.beside(blur(field * near, sigma) / blur(near, sigma), 0))
-
-
-def skeleton_crop(rng: Rng, drawing: np.ndarray, side: int, zoom: float) -> np.ndarray:
-    """The skeleton of a random crop of a drawing. Solid black is reduced to its outline."""
-    # Shrinking comes after thinning, or else close strokes would run together.
-    wide = round(side / min(zoom, 1))
-    matrix = placement(rng, drawing.shape, wide, max(zoom, 1))
-    crop = warp(drawing, matrix, wide, 255 if rng.random() < 0.6 else None)
-    ink = (blur(crop, 0.55 * max(zoom, 1)) < 165).astype(np.uint8)
-    solid = cv2.erode(ink, _SQUARE, iterations=round(3 * max(zoom, 1)))
-    ink &= 1 - cv2.dilate(solid, _SQUARE, iterations=round(max(zoom, 1)))
-    skeleton = skeletonize(ink)
-    if wide == side:
-        return skeleton
-    small = np.zeros((side, side), bool)
-    small[tuple(axis * side // wide for axis in np.nonzero(skeleton))] = True
-    return skeletonize(small)
-
-
-def stroke_numbers(skeleton: np.ndarray) -> np.ndarray:
-    """For each point of a skeleton, a number that it shares with its stroke, up to a junction."""
-    seeds = skeleton.astype(np.uint8)
-    junctions = cv2.dilate(seeds * (cv2.boxFilter(seeds, -1, (3, 3), normalize=False) > 3), _SQUARE)
-    return nearest_component(seeds & ~junctions)[skeleton]
-
-
-def nearest_component(mask: np.ndarray) -> np.ndarray:
-    """For each pixel, the number of the nearest connected part of `mask`."""
-    return cv2.distanceTransformWithLabels((mask == 0).astype(np.uint8), cv2.DIST_L2, 3)[1]
