@@ -39,7 +39,7 @@ class Centrelines:
         offset, normal = grid - points.take(nearest, 0), normals.take(nearest, 0)
         across = offset[..., 0] * normal[..., 0] + offset[..., 1] * normal[..., 1]
         along = np.abs(offset[..., 0] * normal[..., 1] - offset[..., 1] * normal[..., 0])
-        return cls(points, normals, nearest, cv2.magnitude(across, (along - 0.75).clip(0)))
+        return cls(points, normals, nearest, np.sqrt(across**2 + (along - 0.75).clip(0) ** 2))
 
     def ink(self, width: float = 2.1) -> np.ndarray:
         """The strokes at an even width, in 0..1."""

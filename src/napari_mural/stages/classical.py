@@ -10,7 +10,9 @@ _STRONG_EDGE = 110
 def gradient(rgb: np.ndarray) -> np.ndarray:
     """Sobel's gradient magnitude of the grey levels."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    return cv2.magnitude(cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1))
+    dx, dy = cv2.Sobel(grey, cv2.CV_32F, 1, 0), cv2.Sobel(grey, cv2.CV_32F, 0, 1)
+    # cv2.magnitude rounds its last bit differently from call to call.
+    return np.sqrt(dx * dx + dy * dy)
 
 
 def sobel(rgb: np.ndarray) -> np.ndarray:

@@ -60,7 +60,7 @@ def lose_paint(rng: Rng, materials: Materials, colour: np.ndarray, lost: np.ndar
         rng.uniform(0.7, 1.08) if rng.random() < 0.9 else 0.3
     )
     ground = (tone + rng.normal(0, 6, 3).astype(np.float32)) * np.exp(
-        materials.grain(rng, len(lost))
+        materials.grain(rng, len(lost)) * np.float32(pick(rng, [0.1, 0.5, 1]))
     )
     step = np.roll(lost, rng.integers(-1, 2, 2), (0, 1)) - lost
     return mix(colour, ground, lost) * (1 + np.float32(pick(rng, [0, 0.1, 0.3])) * step)[..., None]
@@ -90,7 +90,7 @@ def damage(rng: Rng, materials: Materials, colour: np.ndarray) -> tuple[np.ndarr
     if materials.donors and rng.random() < 0.35:
         return transplant(rng, materials.donors, colour)
     hit = np.zeros(shape, np.float32)
-    for share, smallest, largest in ((0.25, 25, 130), (0.4, 2.5, 16)):
+    for share, smallest, largest in ((0.3, 20, 130), (0.4, 2.5, 16)):
         if rng.random() < share:
             lost = loss_shape(rng, shape, log_uniform(rng, smallest, largest))
             colour, hit = lose_paint(rng, materials, colour, lost), np.maximum(hit, lost)

@@ -13,9 +13,9 @@ from torch import Tensor, nn
 from napari_mural.errors import MuralError
 from napari_mural.models.inference import normalise
 from napari_mural.training.batches import as_share
-from napari_mural.training.damage_examples import DamageExamples
+from napari_mural.training.damage_examples import HEAVIEST, DamageExamples
 from napari_mural.training.lesson import Lesson, Schedule
-from napari_mural.training.losses import boundary_weights, structure_loss
+from napari_mural.training.losses import structure_loss
 from napari_mural.training.settings import DamageSettings
 from napari_mural.training.sources import Sources
 
@@ -47,7 +47,7 @@ class DamageLesson(Lesson):
 
     def losses(self, batch: list[Tensor]) -> Iterator[Tensor]:
         mask = as_share(batch[1])
-        weights = boundary_weights(mask, as_share(batch[2]))
+        weights = as_share(batch[2]) * HEAVIEST
         maps = self.network(normalise(batch[0]), every=True)
         losses = [structure_loss(logits, mask, weights) for logits in maps]
         yield torch.stack([w * loss for w, loss in zip(_SUPERVISION, losses, strict=False)]).sum()

@@ -1,7 +1,8 @@
-"""Examples for the damage model: a photograph, its damage, and where that is sure."""
+"""Examples for the damage model: a photograph, its damage, and how much each pixel counts."""
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from napari_mural.training import ageing, camera
@@ -11,6 +12,9 @@ from napari_mural.training.materials import Materials
 from napari_mural.training.painting import paint
 from napari_mural.training.real_damage import cut
 from napari_mural.training.sources import Sources
+
+HEAVIEST = 6
+"""The weight of a pixel that differs from all its surroundings, against one inside a region."""
 
 
 @dataclass(frozen=True)
@@ -28,22 +32,30 @@ class DamageExamples:
         return cls(side, materials, labelled, sources.intact)
 
     def __call__(self, rng: Rng) -> Example:
-        shares = np.array([0.74 * bool(self.labelled), 0.16 * bool(self.intact), 0.1])
+        shares = np.array([0.8 * bool(self.labelled), 0.1 * bool(self.intact), 0.1])
         kind = rng.choice(["labelled", "intact", "painted"], p=shares / shares.sum())
         damage = np.zeros((self.side, self.side), np.float32)
         sure = np.ones_like(damage, bool)
         if kind == "labelled":
-            zoom = log_uniform(rng, 0.45, 1.5)
-            colour, damage, sure = cut(rng, *pick(rng, self.labelled), self.side, zoom)
+            colour, damage, sure = self._labelled(rng)
         else:
             colour = self._intact(rng) if kind == "intact" else self._painted(rng)
-        if rng.random() < (0.3 if kind == "labelled" else 0.55):
+        if rng.random() < (0.25 if kind == "labelled" else 0.7):
             colour, added = self._harm(rng, colour)
             damage, sure = np.maximum(damage, added), sure | (added > 0.5)
-        if rng.random() < 0.1:
+        if rng.random() < 0.04:
             colour = colour[..., rng.permutation(3)]
         photo = camera.retake(rng, colour)
-        return photo, as_bytes(damage), as_bytes(sure)
+        weights = 1 + (HEAVIEST - 1) * np.abs(cv2.blur(damage, (31, 31)) - damage)
+        return photo, as_bytes(damage), as_bytes(weights * sure / HEAVIEST)
+
+    def _labelled(self, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Most of a wall is intact, so half the time this is the most damaged of three crops."""
+        crops = [
+            cut(rng, *pick(rng, self.labelled), self.side, log_uniform(rng, 0.42, 1.3))
+            for _ in range(pick(rng, [1, 3]))
+        ]
+        return max(crops, key=lambda crop: min(float(crop[1].mean()), 0.2))
 
     def _intact(self, rng: Rng) -> np.ndarray:
         photo = pick(rng, self.intact)
@@ -60,7 +72,7 @@ class DamageExamples:
         )
 
     def _harm(self, rng: Rng, colour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if self.intact and rng.random() < 0.15:
+        if self.intact and rng.random() < 0.08:
             # A decoy, so that a pasted edge is no sign of damage.
             patch = ageing.loss_shape(rng, colour.shape, log_uniform(rng, 40, 150))
             return mix(colour, self._intact(rng), patch), np.zeros_like(patch)

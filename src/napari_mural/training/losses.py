@@ -32,19 +32,14 @@ def _dilate(x: Tensor) -> Tensor:
     return x[..., :-2, :].maximum(x[..., 1:-1, :]).maximum(x[..., 2:, :])
 
 
-def boundary_weights(mask: Tensor, sure: Tensor) -> Tensor:
-    """Up to six times the weight for pixels that differ from their surroundings."""
-    rows = functional.avg_pool2d(mask, (31, 1), 1, (15, 0), count_include_pad=False)
-    around = functional.avg_pool2d(rows, (1, 31), 1, (0, 15), count_include_pad=False)
-    return (1 + 5 * (around - mask).abs()) * sure
-
-
 def structure_loss(logits: Tensor, mask: Tensor, weights: Tensor) -> Tensor:
     """Weighted IoU plus weighted cross-entropy: equation 6 of the damage paper."""
     logits = logits.float()
-    entropy = functional.binary_cross_entropy_with_logits(logits, mask, weights, reduction="sum")
+    # Labels miss more damage than they invent, so missed damage counts for more.
+    leaning = weights * (1 + mask)
+    entropy = functional.binary_cross_entropy_with_logits(logits, mask, leaning, reduction="sum")
     chance = torch.sigmoid(logits) * weights
     both = (chance * mask).sum(_IMAGE)
     either = (chance + mask * weights).sum(_IMAGE) - both
-    slack = mask[0].numel() / 200
+    slack = mask[0].numel() / 400
     return entropy / (weights.sum() + 1) + (1 - (both + slack) / (either + slack)).mean()
