@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import napari_mural as nm
+from napari_mural.cli import app
+from napari_mural.training import loop
+from napari_mural.training.lines import LineLesson
+from napari_mural.training.refine import RefineLesson
+from napari_mural.training.sample import sample_mural
+from napari_mural.training.settings import LineSettings, RefineSettings
+
+SMALL = {"batch": 2, "side": 64, "device": "cpu"}
+
+
+def train(*arguments):
+    return CliRunner().invoke(app, ["train", *map(str, arguments), "--batch=2", "--side=64"])
+
+
+@pytest.fixture(scope="module")
+def pairs(tmp_path_factory):
+    folder, mural = tmp_path_factory.mktemp("pairs"), sample_mural()
+    for name, image in {
+        "photos": mural.photo,
+        "lines": mural.lines,
+        "damage": mural.damage,
+    }.items():
+        (folder / name).mkdir()
+        nm.imwrite(
+            folder / name / f"wall.{'tif' if name == 'photos' else 'png'}", image[:300, :300]
+        )
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("lesson", "settings"),
+    [
+        (LineLesson, LineSettings(steps=5, **SMALL)),
+        (RefineLesson, RefineSettings(steps=5, **SMALL)),
+    ],
+)
+def test_a_stopped_run_resumes_to_the_same_weights(lesson, settings, tmp_path, monkeypatch):
+    def stop(step, steps):
+        if step == 2:
+            raise KeyboardInterrupt
+
+    whole = loop.train(lesson, settings, tmp_path / "whole")
+    monkeypatch.setattr(loop, "_SAVE_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        loop.train(lesson, settings, tmp_path / "parts", stop)
+    steps = []
+    resumed = loop.train(lesson, settings, tmp_path / "parts", lambda step, _: steps.append(step))
+    assert steps == [3, 4, 5]
+    assert resumed.read_bytes() == whole.read_bytes()
+    with pytest.raises(nm.MuralError, match="other settings"):
+        loop.train(lesson, settings.model_copy(update={"seed": 1}), tmp_path / "parts")
+
+
+def test_training_from_scratch_learns(tmp_path):
+    settings = LineSettings(steps=150, batch=4, side=64)
+    model = loop.train(LineLesson, settings, tmp_path)
+    mural = sample_mural()
+    drawing = nm.extract_lines(nm.enhance(mural.photo[300:600, 600:900]), model=model)
+    assert nm.metrics.score_drawing(drawing, mural.lines[300:600, 600:900]).f_score > 0.4
+
+
+@pytest.mark.parametrize(
+    ("task", "options"),
+    [
+        ("lines", ["--start=shipped", "--teacher=shipped"]),
+        ("lines", ["--preset=paper"]),
+        ("refine", ["--paired"]),
+        ("damage", ["--start=shipped"]),
+    ],
+)
+def test_a_model_trained_on_a_users_pairs_can_be_used(task, options, pairs, tmp_path):
+    targets = pairs / ("damage" if task == "damage" else "lines")
+    folders = ["--photos", pairs / "photos", "--murals", pairs / "photos", "--targets", targets]
+    result = train(task, "-o", tmp_path, "--steps=3", *folders, *options)
+    assert result.exit_code == 0, result.output
+    stage = nm.detect_damage if task == "damage" else nm.draw_lines
+    own = {"refine_model" if task == "refine" else "model": tmp_path / f"{task}.safetensors"}
+    photo = sample_mural().photo[300:400, 600:700]
+    assert not np.array_equal(stage(photo, **own), stage(photo))
+
+
+def test_bad_training_input_gets_one_line(pairs, tmp_path):
+    (tmp_path / "other").mkdir()
+    nm.imwrite(tmp_path / "other" / "b.png", np.full((9, 9), 255, np.uint8))
+    for options, cause in [
+        (["--photos", pairs / "photos"], "give both"),
+        (["--photos", pairs / "photos", "--targets", tmp_path / "other"], "has no partner"),
+        (["--drawings", tmp_path / "nowhere"], "holds no pictures"),
+        (["--start=shipped", "--preset=paper"], "has the preset"),
+    ]:
+        result = train("lines", "-o", tmp_path / "run", *options)
+        assert result.exit_code == 1
+        assert cause in result.output
+        assert len(result.output.splitlines()) == 1
