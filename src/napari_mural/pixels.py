@@ -54,7 +54,7 @@ def pixels_of(image: ImageLike) -> Pixels:
     An array that shows previews in the viewer offers its true pixels as `exact`.
     """
     if hasattr(image, "as_layer_data_tuple"):
-        if not hasattr(image, "multiscale"):
+        if not hasattr(image, "level_shapes"):
             raise MuralError(f"{image.name!r} is a {type(image).__name__} layer: choose an image.")
         image = image.data[0] if image.multiscale else image.data
     image = getattr(image, "exact", image)
