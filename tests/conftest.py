@@ -8,6 +8,9 @@ from functools import cache
 
 import pytest
 
+# With no settings file, napari neither reads nor changes those of whoever runs the tests.
+os.environ["NAPARI_CONFIG"] = ""
+
 _PROBE = """
 from qtpy.QtGui import QGuiApplication, QOpenGLContext
 application = QGuiApplication([])
@@ -46,16 +49,8 @@ def pytest_runtest_setup(item):
         pytest.skip(f"No window can open: {reason}")
 
 
-@pytest.fixture(scope="session")
-def _own_settings(tmp_path_factory):
-    """Keeps napari from reading or changing the settings of whoever runs the tests."""
-    from napari.settings import get_settings
-
-    get_settings(tmp_path_factory.mktemp("napari") / "settings.yaml")
-
-
 @pytest.fixture
-def viewer(qapp, _own_settings):
+def viewer(qapp):
     """A napari window that is on the screen. Mark its tests `window`."""
     import napari
 
@@ -69,8 +64,11 @@ def viewer(qapp, _own_settings):
 @pytest.fixture
 def viewer_model():
     """A viewer with no window."""
+    import npe2
     from napari.components import ViewerModel
 
+    if "napari-mural" not in npe2.PluginManager.instance():
+        npe2.PluginManager.instance().discover()
     viewer = ViewerModel()
     yield viewer
     viewer.layers.clear()

@@ -14,13 +14,12 @@ from napari_mural.pixels import Pixels, Window
 from napari_mural.records import Record, Step
 from napari_mural.tiling import Tiled
 from napari_mural.viewer import pyramid
+from napari_mural.viewer.backdrop import backdrop
 from napari_mural.viewer.result import Result
 
 if TYPE_CHECKING:
     import dask.array as da
 
-_UNFINISHED = {"enhanced": 128, "drawing": 224}
-"""Grey, so that an unfinished part of a drawing is not taken for bare paper."""
 _FOR_THE_SCREEN = (
     "napari.layers._scalar_field.",
     "napari.layers.utils.layer_utils",
@@ -117,10 +116,8 @@ class Display:
         return levels if len(levels) > 1 else levels[0]
 
     def shown(self, window: Window, level: int) -> np.ndarray:
-        result = self.result
-        shape = (*pyramid.extent(window), *result.shape[2:])
-        canvas = np.full(shape, _UNFINISHED.get(result.record.kind, 0), result.dtype)
-        for each in filter(None, (self.replaced, result)):
+        canvas = backdrop(self.result, window, level)
+        for each in filter(None, (self.replaced, self.result)):
             each.paint(canvas, window, level)
         return self.exact().cut(canvas)
 

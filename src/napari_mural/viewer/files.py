@@ -46,6 +46,15 @@ def read_layers(path: str | Path) -> list[LayerData]:
 
 def write_layer(path: str, data: Any, options: dict[str, Any]) -> list[str]:
     """Save the true pixels of an image layer at full resolution, with its record."""
+    try:
+        _write(path, data, options)
+    except MuralError as error:
+        # napari takes any ValueError to mean that there is no writer, and drops its message.
+        raise OSError(str(error)) from None
+    return [path]
+
+
+def _write(path: str, data: Any, options: dict[str, Any]) -> None:
     finest = data[0] if options.get("multiscale") else data
     if len(finest.shape) != 2 + bool(options.get("rgb")):
         raise MuralError(f"{path}: the layer is a stack. Save it with napari's own writer.")
@@ -55,7 +64,6 @@ def write_layer(path: str, data: Any, options: dict[str, Any]) -> list[str]:
     with _activity(f"Saving {Path(path).name}") as progress:
         # napari's dialog has already asked whether to replace the file.
         imwrite(path, pixels_of(finest), overwrite=True, progress=progress, record=record)
-    return [path]
 
 
 @contextmanager

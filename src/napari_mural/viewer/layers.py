@@ -13,6 +13,8 @@ from napari_mural.viewer.display import Display, Exact, display_of
 from napari_mural.viewer.source import Source
 
 PLACEMENT = ("scale", "translate", "rotate", "shear", "affine", "units")
+VIEW_ONLY = "napari_mural_view_only"
+"""In the metadata of a layer that is only a way of looking at another."""
 
 INK = Colormap([[0, 0, 0, 1], [0, 0, 0, 0]], name="mural ink")
 DAMAGE = Colormap([[0.9, 0.1, 0.2, 0], [0.9, 0.1, 0.2, 1]], name="mural damage")
@@ -57,7 +59,8 @@ def is_ink(layer: Any) -> bool:
 
 
 def is_picture(layer: Any) -> bool:
-    return hasattr(layer, "level_shapes") and layer.ndim == 2
+    """Whether a layer is one flat image that stands for itself."""
+    return hasattr(layer, "level_shapes") and layer.ndim == 2 and VIEW_ONLY not in layer.metadata
 
 
 def levels_of(layer: Any) -> list[Any]:
@@ -79,7 +82,7 @@ def with_pixel_size(record: Record, scale: Any, units: Any) -> Record:
 def source_of(layer: Any) -> Source:
     """The layer as it is now, or a one-line error if it is no single picture."""
     pixels = pixels_of(layer)
-    if not is_picture(layer):
+    if layer.ndim != 2:
         raise MuralError(
             f"{layer.name!r} is a stack of shape {pixels.shape}: split it, and choose one picture."
         )

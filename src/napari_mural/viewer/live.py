@@ -67,7 +67,7 @@ class Live:
         self._drawn: dict[Display, tuple[Any, ...]] = {}
         self._state: Any = None
         self._timer: Any = None
-        self.notice = TextOverlay(position="bottom_left", color="black", font_size=11)
+        self.notice = TextOverlay(position="top_right", color="black", font_size=9)
         self.notice.update({"box": True, "box_color": "#ffd54a"})
         viewer.canvas.overlays["napari_mural"] = self.notice
         viewer.layers.events.inserted.connect(self.wake)
@@ -118,7 +118,7 @@ class Live:
         self.tick()
 
     def stop(self) -> None:
-        self._workers.want(())
+        self._workers.clear()
         for result in self._known:
             self._forget(result)
         self.runs, self.everything, self._views, self._state = [], {}, [], None
@@ -133,6 +133,9 @@ class Live:
             return False
         self.runs = [run for run in self.runs if run.poll()]
         pairs = list(self._live_layers())
+        if not pairs and not self.runs:
+            self.stop()
+            return False
         self._follow({display.result for _, display in pairs})
         views = [
             View(display.result, visible_window(self.viewer, layer), layer.data_level)
@@ -153,8 +156,6 @@ class Live:
             rest = [job.jobs() for job in self.everything.values()]
             self._workers.want(chain(centre_first(wanted), *rest))
             self._announce()
-        if not pairs and not self.runs:
-            self.stop()
         return self._redraw(pairs) or changed
 
     def _live_layers(self) -> Iterator[tuple[Any, Display]]:
@@ -165,7 +166,7 @@ class Live:
     def _removed(self) -> None:
         # The timer may never fire again: closing a viewer removes its layers last.
         if not any(self._live_layers()):
-            self._workers.want(())
+            self._workers.clear()
             self.notice.visible, self._state = False, None
 
     def _follow(self, results: set[Result]) -> None:

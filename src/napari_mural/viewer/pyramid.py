@@ -32,6 +32,12 @@ def window_at(window: Window, level: int) -> Window:
     return rows, columns
 
 
+def window_under(window: Window, level: int) -> Window:
+    """The full-resolution pixels under a window of `level`. They may end past the image's edge."""
+    rows, columns = (slice(span.start << level, span.stop << level) for span in window)
+    return rows, columns
+
+
 def whole(shape: tuple[int, ...]) -> Window:
     return np.s_[0 : shape[0], 0 : shape[1]]
 
@@ -44,14 +50,12 @@ def corner(window: Window) -> tuple[int, int]:
     return window[0].start, window[1].start
 
 
-def tiles_under(
-    window: Window, shape: tuple[int, ...], side: int, level: int = 0
-) -> Iterator[Window]:
-    """The full-resolution tiles that a window of `level` touches."""
+def tiles_under(window: Window, shape: tuple[int, ...], side: int) -> Iterator[Window]:
+    """The tiles that a window touches."""
     if min(extent(window)) <= 0:
         return
     tops, lefts = (
-        range((span.start << level) // side * side, min(span.stop << level, size), side)
+        range(span.start // side * side, min(span.stop, size), side)
         for span, size in zip(window, shape, strict=False)
     )
     for top in tops:

@@ -154,7 +154,7 @@ class Result:
         level: int,
         get: Callable[[Window, int], np.ndarray | None],
     ) -> None:
-        for tile in pyramid.tiles_under(window, self.shape, self.plan.tiles.side, level):
+        for tile in self.tiles(pyramid.window_under(window, level)):
             pixels = get(tile, level)
             if pixels is not None:
                 place = pyramid.window_at(tile, level)
@@ -175,7 +175,8 @@ class Result:
         if left == len(tiles.operations):
             return read(tiles.source, window)
         # Each operation but the first, which only converts the input, is one recorded step.
-        reusable = 0 < left < len(tiles.operations) - 1
+        steps = len(self._steps) - len(self.source.record.steps)
+        reusable = 0 < left < steps == len(tiles.operations) - 1
         place = (pyramid.corner(window), pyramid.extent(window))
         key = (*self.source.token, *self._steps[:-left], place)
         if reusable and (found := HALFWAY.get(key)) is not None:

@@ -16,6 +16,7 @@ from napari_mural.stages.enhance import Enhance
 from napari_mural.viewer.display import Display, display_of
 from napari_mural.viewer.layers import (
     PLACEMENT,
+    is_ink,
     is_picture,
     live_layer,
     placement_of,
@@ -75,7 +76,8 @@ class StageRun:
     def set_ink(self, ink: bool) -> None:
         self.ink = ink
         for layer in self.layers:
-            show_as_ink(layer, ink)
+            if is_ink(layer) != ink:
+                show_as_ink(layer, ink)
 
     def show(self, result: Result) -> list[Image]:
         if self.result and self.result.folder:

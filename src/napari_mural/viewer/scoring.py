@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 from napari_mural.errors import MuralError
 from napari_mural.pixels import Window
-from napari_mural.records import Kind, record_of
+from napari_mural.records import Kind
 from napari_mural.viewer import pyramid
 from napari_mural.viewer.demand import View, visible_window, window_around
 from napari_mural.viewer.display import display_of
+from napari_mural.viewer.kinds import likely_kind
 from napari_mural.viewer.layers import is_picture
 from napari_mural.viewer.result import ORDINARY_PIXELS
 
@@ -64,7 +65,7 @@ def rivals(viewer: Any, kind: Kind, reference: Any) -> list[Any]:
     layers = [
         layer
         for layer in viewer.layers
-        if is_picture(layer) and kind_of(layer) == kind and layer is not reference
+        if is_picture(layer) and likely_kind(layer) == kind and layer is not reference
     ]
     displays = [display_of(layer) for layer in layers]
     masked = {each.result for each in displays if each and each.threshold is not None}
@@ -76,7 +77,3 @@ def rivals(viewer: Any, kind: Kind, reference: Any) -> list[Any]:
     if not layers:
         raise MuralError("Only the reference is of that kind: add a result to score.")
     return layers
-
-
-def kind_of(layer: Any) -> Kind:
-    return "damage" if hasattr(layer, "selected_label") else record_of(layer).kind

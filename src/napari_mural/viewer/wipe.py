@@ -11,7 +11,7 @@ from napari_mural.tones import to_rgb
 from napari_mural.viewer import pyramid
 from napari_mural.viewer.demand import visible_window
 from napari_mural.viewer.display import window_of
-from napari_mural.viewer.layers import levels_of, placement_of
+from napari_mural.viewer.layers import VIEW_ONLY, levels_of, placement_of
 
 _LINE = (255, 213, 74, 255)
 _LINE_SCREEN_PIXELS = 2
@@ -66,6 +66,7 @@ class Wipe:
         self.layer = Image(
             self._curtains if len(levels) > 1 else self._curtains[0],
             name=f"{photo.name} wipe",
+            metadata={VIEW_ONLY: True},
             rgb=True,
             multiscale=len(levels) > 1,
             contrast_limits=(0, 255),
@@ -88,7 +89,3 @@ class Wipe:
                 curtain.edge, curtain.line = round(edge * ratio), max(round(line * ratio), 1)
             self._curtains[-1].draw()
             self.layer.refresh(extent=False, thumbnail=False)
-
-
-def is_wipe(layer: Any) -> bool:
-    return isinstance(layer.data[0] if layer.multiscale else layer.data, _Curtain)

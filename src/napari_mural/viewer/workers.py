@@ -54,6 +54,10 @@ class Workers:
         for _ in range(idle):
             Thread(target=self._work, name="mural-tiles").start()
 
+    def clear(self) -> None:
+        with self._lock:
+            self._jobs = iter(())
+
     def _take(self) -> Job | None:
         with self._lock:
             for job in self._jobs if main_thread().is_alive() else ():

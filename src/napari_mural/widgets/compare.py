@@ -10,11 +10,11 @@ from napari_mural.viewer import scoring
 from napari_mural.viewer.compare import comparison_of
 from napari_mural.viewer.difference import COLOURS, add_difference, plan_difference
 from napari_mural.viewer.display import display_of
+from napari_mural.viewer.kinds import kind_of, likely_kind
 from napari_mural.viewer.layers import is_picture
 from napari_mural.viewer.result import Result
 from napari_mural.viewer.scorable import Scorable
 from napari_mural.viewer.scoreboard import score_all
-from napari_mural.viewer.wipe import is_wipe
 from napari_mural.viewer.workers import Task
 from napari_mural.widgets.panel import LayerChoice, Note, Panel, group
 from napari_mural.widgets.readout import reference_choice, scope_choice
@@ -26,6 +26,7 @@ class CompareWidget(Panel):
         super().__init__(napari_viewer)
         self.comparison = comparison_of(self.viewer)
         self._difference: tuple[Task[Result], Any] | None = None
+        self._scored: list[Any] = []
 
         self.side_by_side = PushButton()
         self.hint = Note("Select two to four layers in the layer list.", "color: #969ca4")
@@ -60,6 +61,7 @@ class CompareWidget(Panel):
         self.difference.changed.connect(self._plan_difference)
         self.score.changed.connect(self._score)
         self.native.destroyed.connect(self.scores.stop)
+        self.viewer.layers.events.removed.connect(self._removed)
         self.poll()
 
     def poll(self) -> None:
@@ -67,7 +69,7 @@ class CompareWidget(Panel):
         self.side_by_side.text = "Back to one view" if apart else "Side by side"
         self.wipe.text = "End the wipe" if wiping else "Wipe over the photograph"
         self.position.native.setHidden(not wiping)
-        masks = self.result.value is not None and scoring.kind_of(self.result.value) == "damage"
+        masks = self.result.value is not None and likely_kind(self.result.value) == "damage"
         self.score.text = "Score all masks" if masks else "Score all drawings"
         self.scores.poll()
         if self._difference and self._difference[0].done:
@@ -77,6 +79,11 @@ class CompareWidget(Panel):
                 self.comparison.end()
                 add_difference(self.viewer, task.value, layer)
                 self.legend.native.show()
+
+    def _removed(self, event: Any) -> None:
+        if event.value in self._scored:
+            self._scored = []
+            self.scores.stop()
 
     def _side_by_side(self) -> None:
         with self.faults_shown():
@@ -102,7 +109,7 @@ class CompareWidget(Panel):
     def _chosen(self) -> tuple[Any, Any, Any]:
         if self.result.value is None:
             raise MuralError("There is nothing to compare: add a drawing or a damage mask first.")
-        return scoring.kind_of(self.result.value), self.result.value, self.reference.value
+        return likely_kind(self.result.value), self.result.value, self.reference.value
 
     def _plan_difference(self) -> None:
         with self.faults_shown():
@@ -123,6 +130,7 @@ class CompareWidget(Panel):
                     scoring.check_view(layer, window)
             results = list(zip(map(Scorable.of, layers), windows, strict=True))
             truth = None if reference is None else Scorable.of(reference)
+            self._scored = [*layers, reference]
             self.scores.start(partial(score_all, kind, results, truth, scope))
 
 
@@ -131,9 +139,8 @@ def _title(text: str) -> Note:
 
 
 def _is_photo(layer: Any) -> bool:
-    photo = is_picture(layer) and scoring.kind_of(layer) in ("photo", "enhanced")
-    return photo and not is_wipe(layer) and not display_of(layer)
+    return is_picture(layer) and kind_of(layer) in ("photo", "enhanced") and not display_of(layer)
 
 
 def _is_result(layer: Any) -> bool:
-    return is_picture(layer) and scoring.kind_of(layer) in ("drawing", "damage")
+    return is_picture(layer) and likely_kind(layer) in ("drawing", "damage")

@@ -95,6 +95,8 @@ class Panel(Container):
     def __init__(self, viewer: Any) -> None:
         super().__init__(labels=False, scrollable=True)
         self.viewer = unwrapped(viewer)
+        self._was_shown = False
+        self.native.destroyed.connect(self.rest)
         self.fault = Note(style="color: #f0786e")
         self.native.setFrameShape(QFrame.Shape.NoFrame)
         self._timer = QTimer(self.native)
@@ -114,6 +116,9 @@ class Panel(Container):
     def poll(self) -> None:
         """Bring the widgets up to date with the work that goes on in the background."""
 
+    def rest(self) -> None:
+        """Stop work that serves only the eye: the panel is hidden or closed. Touch no control."""
+
     @contextmanager
     def faults_shown(self) -> Iterator[None]:
         """Show a fault that the user can mend as one line, in place of a traceback."""
@@ -125,5 +130,10 @@ class Panel(Container):
 
     def _poll_if_shown(self) -> None:
         # A tab behind another counts as visible, but has no visible region.
-        if not self.native.visibleRegion().isEmpty():
+        in_sight = not self.native.visibleRegion().isEmpty()
+        self._was_shown |= in_sight
+        # One that a script made, and never showed, is kept up to date for that script.
+        if in_sight or not (self._was_shown or self.native.parent()):
             self.poll()
+        else:
+            self.rest()

@@ -41,7 +41,8 @@ class WholeImage(Container):
         for widget in (self.bar, self.cancel):
             widget.native.setHidden(job is None)
         if job:
-            self.bar.value = self.bar.max * job.done // job.total
+            # magicgui's own setter runs the event loop, from inside this update.
+            self.bar.native.setValue(self.bar.max * job.done // job.total)
             self.bar.native.setFormat(f"%p%, {time_left(job.seconds_left)}")
 
     def _start(self) -> None:

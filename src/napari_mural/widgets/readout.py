@@ -13,9 +13,9 @@ from napari_mural.errors import MuralError
 from napari_mural.pixels import Window
 from napari_mural.records import Kind
 from napari_mural.viewer import pyramid, scoring
+from napari_mural.viewer.kinds import kind_of
 from napari_mural.viewer.layers import is_picture
 from napari_mural.viewer.scorable import Scorable, score
-from napari_mural.viewer.wipe import is_wipe
 from napari_mural.viewer.workers import Task
 from napari_mural.widgets.panel import LayerChoice, Note, group
 
@@ -33,7 +33,7 @@ def reference_choice(viewer: Any, kind: Kind | None = None) -> LayerChoice:
 
     def suits(layer: Any) -> bool:
         kinds = ("photo", kind) if kind else ("photo", "drawing", "damage")
-        return is_picture(layer) and not is_wipe(layer) and scoring.kind_of(layer) in kinds
+        return is_picture(layer) and kind_of(layer) in kinds
 
     tooltip = "A tracing or a mask of the same size, to score against."
     return LayerChoice(viewer, suits, "none", label="Reference", tooltip=tooltip)
@@ -91,6 +91,11 @@ class Readout(Container):
         except MuralError as error:
             self._wait(str(error))
 
+    def stop(self) -> None:
+        if self._task:
+            self._task.cancel()
+            self._asked = None
+
     def _ask(self, layer: Any, reference: Any) -> None:
         scope = self.scope.value
         window = scoring.window_for(self._viewer, layer, scope)
@@ -124,8 +129,7 @@ class Readout(Container):
         return self._watched[role].scorable
 
     def _wait(self, reason: str | None, keep_figures: bool = False) -> None:
-        if self._task:
-            self._task.cancel()
+        self.stop()
         self._asked, self.readings = None, []
         self.heading.say(reason or "Scoring…")
         if keep_figures:

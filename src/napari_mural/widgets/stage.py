@@ -9,11 +9,11 @@ from qtpy.QtCore import QTimer
 from napari_mural.errors import MuralError
 from napari_mural.stages.base import Stage
 from napari_mural.viewer.display import display_of
+from napari_mural.viewer.kinds import kind_of, likely_kind
 from napari_mural.viewer.layers import is_ink, is_picture
 from napari_mural.viewer.live import live_of
 from napari_mural.viewer.runs import StageRun, find_run
-from napari_mural.viewer.scoring import SCORED, kind_of
-from napari_mural.viewer.wipe import is_wipe
+from napari_mural.viewer.scoring import SCORED
 from napari_mural.widgets.fields import Fields
 from napari_mural.widgets.panel import Fold, LayerChoice, Note, Panel, group
 from napari_mural.widgets.progress import WholeImage
@@ -110,8 +110,11 @@ class StageWidget(Panel):
         self.whole.follow(result)
         self.readout.follow(layer if self.stage.gives in SCORED else None, self.layer.value)
 
+    def rest(self) -> None:
+        self.readout.stop()
+
     def _suits(self, layer: Any) -> bool:
-        return is_picture(layer) and not is_wipe(layer) and kind_of(layer) in self.stage.takes
+        return is_picture(layer) and kind_of(layer) in self.stage.takes
 
     def _choose_best(self, event: Any = None) -> None:
         """Turn to a newly opened picture, but not to a result that was made from the chosen one."""
@@ -122,7 +125,7 @@ class StageWidget(Panel):
         candidates = [event.value] if event else [self.viewer.layers.selection.active]
         candidates += [] if event else self.layer.choices
         for layer in candidates:
-            if layer in self.layer.choices and kind_of(layer) == self.stage.takes[0]:
+            if layer in self.layer.choices and likely_kind(layer) == self.stage.takes[0]:
                 if not (event and self.run and display_of(layer)):
                     self.layer.value = layer
                 return
