@@ -103,6 +103,7 @@ def test_what_is_no_image_says_what_it_is(tmp_path):
         ((6, 20, 30), "u2", {"ome": True, "metadata": {"axes": "CYX"}}, "6 bands"),
         ((20, 30), "u2", {"extratags": [(50706, "B", 4, (1, 4, 0, 0))]}, "camera RAW"),
         ((20, 30), "f4", {}, "rescale them to 0..1"),
+        ((20, 30, 3), "u1", {"photometric": "ycbcr"}, "rare colour space"),
         ((20, 30), "c8", {}, "not colours"),
     ],
 )
@@ -203,13 +204,12 @@ for path in sys.argv[1:]:
         open_scan(path)
     except MuralError as error:
         print(error)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024)
 """
     paths = sorted(map(str, tmp_path.iterdir()))
     command = [sys.executable, "-c", script, *paths]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
-    *lines, _ = done.stdout.splitlines()
-    print(done.stdout)
+    lines = done.stdout.splitlines()
     assert [line.split(": ")[0] for line in lines] == paths
     assert all("100 gigapixels" in line for line in lines if "past-limit" in line)
+    assert not any("does not fit" in line or "out of memory" in line for line in lines)
     assert not list(cache.rglob("*.tile"))

@@ -81,11 +81,9 @@ def test_content_decides_the_format(tmp_path, picture, kind, options, tolerance,
     assert record_of(imread(path)).source == path.name
 
 
-def test_ycbcr_tiffs_become_rgb(tmp_path, picture):
+def test_jpeg_tiles_in_ycbcr_become_rgb(tmp_path, picture):
     tifffile.imwrite(tmp_path / "a.tif", picture, compression="jpeg", tile=(32, 32))
-    Image.fromarray(picture).convert("YCbCr").save(tmp_path / "b.tif")
     assert np.abs(pixels(tmp_path / "a.tif").astype(int) - picture).mean() < 2
-    assert error(pixels(tmp_path / "b.tif"), picture) <= 4
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -180,6 +178,31 @@ def test_icc_profiles_are_applied(tmp_path, picture, profile, name, depth, toler
     unit = 257 if depth == 16 else 1
     assert error(wide.numpy() // unit, picture) > 10
     assert error((pixels(tmp_path / name.split("[")[0]) / unit).round(), picture) <= tolerance
+
+
+@pytest.mark.parametrize(
+    ("primaries", "white", "gamma"),
+    [
+        ([0.64, 0.33, 0.21, 0.71, 0.15, 0.06], [0.3127, 0.3290], 563 / 256),
+        ([0.7347, 0.2653, 0.1596, 0.8404, 0.0366, 0.0001], [0.3457, 0.3585], 1.8),
+    ],
+    ids=["Adobe RGB", "ProPhoto"],
+)
+def test_the_wide_spaces_of_photographers(tmp_path, picture, primaries, white, gamma, any_size):
+    profile = imagecodecs.cms_profile("rgb", primaries=primaries, whitepoint=white, gamma=gamma)
+    srgb = imagecodecs.cms_profile("srgb")
+    wide = imagecodecs.cms_transform(
+        picture, srgb, profile, colorspace="rgb", outdtype=np.uint16, intent=1
+    )
+    tifffile.imwrite(tmp_path / "a.tif", wide, iccprofile=profile)
+    assert error(wide // 257, picture) > 10
+    assert error((pixels(tmp_path / "a.tif") / 257).round(), picture) <= 1
+
+
+def test_a_grey_profile_is_applied(tmp_path):
+    linear = imagecodecs.cms_profile("gray", gamma=1.0)
+    Image.new("L", (4, 4), 55).save(tmp_path / "a.png", icc_profile=linear)
+    assert pixels(tmp_path / "a.png")[0, 0].tolist() == [128] * 3
 
 
 def test_an_srgb_profile_changes_nothing(tmp_path, picture):

@@ -78,6 +78,12 @@ def test_an_input_is_never_replaced(tmp_path, wall, derive, spelling):
     assert wall.read_bytes() == before
 
 
+def test_a_result_in_memory_does_not_replace_its_original(wall):
+    result = nm.enhance(nm.imread(wall), scale=1)
+    with pytest.raises(nm.MuralError, match="the original"):
+        nm.imwrite(wall, result.compute(), record=nm.record_of(result), overwrite=True)
+
+
 def test_a_zarr_input_is_not_replaced_nor_written_into(tmp_path, picture):
     array = zarr.create_array(tmp_path / "a.zarr", data=picture)
     for name in ("a.zarr", "a.zarr/result.png"):

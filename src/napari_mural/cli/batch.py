@@ -4,6 +4,7 @@ from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import typer
 
 from napari_mural.cli import jobs
@@ -49,6 +50,9 @@ def run(
     """
     drawing, damage = chosen(DrawLines, options), chosen(DetectDamage, options, _DAMAGE)
     check_threshold(threshold)
+    for stage in (drawing, damage):
+        # A bad model is reported once, and not for every photograph.
+        stage.plan(np.zeros((1, 1, 3), np.uint8))
     if output.is_file():
         raise MuralError(f"{output}: it is a file. Give a folder for the results.")
     paths = find_photographs(inputs, recursive=recursive)

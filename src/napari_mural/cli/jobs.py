@@ -60,6 +60,7 @@ def cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client, KilledWorker
         from distributed.client import FutureCancelledError
+        from distributed.comm import CommClosedError
     except ImportError:
         raise MuralError('--scheduler needs: pip install "napari-mural[distributed]"') from None
     try:
@@ -73,7 +74,7 @@ def cluster(address: str | None) -> Iterator[None]:
             typer.echo(f"Waiting for a worker to join {address}", err=True)
         try:
             yield
-        except (KilledWorker, FutureCancelledError) as error:
+        except (KilledWorker, FutureCancelledError, CommClosedError) as error:
             raise MuralError(
                 f"The cluster at {address} lost the job ({type(error).__name__}). "
                 "Check its logs and memory; the same command goes on from the finished tiles."

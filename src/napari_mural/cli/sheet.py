@@ -20,7 +20,7 @@ def side_by_side(photo: Path, enhanced: Path, drawing: Path, mask: Path) -> np.n
     original, marked = _overview(photo), _overview(mask)[..., :1] / 255
     if marked.shape[:2] != original.shape[:2]:
         marked = _fitted(marked, original.shape)
-    faded = 110 + 0.55 * original.mean(axis=2, keepdims=True)
+    faded = 140 + 0.45 * original.mean(axis=2, keepdims=True)
     overlay = (faded + (_DAMAGE - faded) * 0.85 * marked).astype(np.uint8)
     return _lay_out(
         [

@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 
 from napari_mural.errors import MuralError
 from napari_mural.io.blocks import TileFolder
-from napari_mural.io.faults import writing
+from napari_mural.io.faults import disk_faults
 from napari_mural.io.limits import byte_size, check_disk, check_memory, gigabytes
 from napari_mural.io.pyramid import SIDE, coarser_folders, fill_coarser
 from napari_mural.io.threads import Progress, for_each, silent
@@ -79,7 +79,7 @@ def _once(
 ) -> None:
     """Make an entry unless it is there."""
     finished = entry / _FINISHED
-    with writing(entry.parent), _turn(entry, progress):
+    with disk_faults(entry.parent), _turn(entry, progress):
         if not (finished.exists() and all(level.folder.exists() for level in levels)):
             shutil.rmtree(entry, ignore_errors=True)
             _make_room(entry, sum(map(byte_size, levels)))

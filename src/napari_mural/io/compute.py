@@ -54,9 +54,11 @@ def _active_client() -> Any:
     from distributed import default_client
 
     try:
-        return default_client()
+        client = default_client()
     except ValueError:
         return None
+    # A client that failed to connect stays the default, and would wait for ever.
+    return client if client.status == "running" else None
 
 
 def _square_chunk(array: da.Array) -> int:
@@ -76,7 +78,7 @@ def _graph(array: da.Array, tiles: TileFolder, missing: list[Window]) -> tuple[A
         index = (*(span.start // tiles.side for span in window), *(0 for _ in array.shape[2:]))
         key = (name, *index)
         tasks[key] = Task(key, partial(_store, tiles, window), TaskRef((array.name, *index)))
-    graph = HighLevelGraph.from_collections(name, tasks, [array])
+    graph = HighLevelGraph.from_collections(name, tasks, [array])  # type: ignore[list-item]
     return graph.cull(set(tasks)), list(tasks)
 
 
@@ -111,4 +113,5 @@ def _on_cluster(client: Any, graph: Any, keys: list[Any], progress: Progress) ->
             future.release()
             progress(done, len(keys))
     finally:
-        client.cancel(futures)
+        if client.status == "running":
+            client.cancel(futures)

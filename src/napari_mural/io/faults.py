@@ -49,6 +49,12 @@ def reading(path: Path) -> Iterator[None]:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
+    with disk_faults(path), naming(path):
+        yield
+
+
+@contextmanager
+def disk_faults(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -28,9 +28,10 @@ def check_size(shape: tuple[int, ...]) -> None:
         )
 
 
-def check_plausible(shape: tuple[int, ...], file_size: int) -> None:
+def check_plausible(shape: tuple[int, ...], at_once: int, file_size: int) -> None:
+    """For a file that must be unpacked whole, `at_once` bytes of it at a time."""
     height, width = shape[:2]
-    if height * width > max(10**9, _MAX_PIXELS_PER_BYTE * file_size):
+    if max(height * width, at_once) > max(10**9, _MAX_PIXELS_PER_BYTE * file_size):
         raise MuralError(
             f"it claims {width} x {height} pixels in only {file_size} bytes. "
             "If the file is sound, save it as a tiled TIFF."

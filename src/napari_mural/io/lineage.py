@@ -27,27 +27,28 @@ def source_paths(image: Any) -> Iterator[Path]:
 
 def job_key(image: Any, record: Record) -> str | None:
     """A hash of all that settles the pixels, or None if something could change unnoticed."""
-    sources = list(_sources(image))
-    if not (sources and all(isinstance(source, Level) for source in sources)):
+    recipe = _recipe(image)
+    if recipe is None:
         return None
-    # Other graphs keep their names when the arrays or files behind them change.
-    if is_dask(image) and not all("mural-" in name for name in image.dask.layers):
-        return None
-    recipe = image.name if is_dask(image) else _recipe(image)
-    tokens = sorted(repr(source.__dask_tokenize__()) for source in sources)
-    return sha256(repr((recipe, tokens, record.model_dump_json())).encode()).hexdigest()[:32]
+    return sha256(repr((recipe, record.model_dump_json())).encode()).hexdigest()[:32]
 
 
-def _recipe(image: Any) -> bytes:
-    """What is done to the source, as bytes that are only ever hashed."""
-    recipe = BytesIO()
-    pickler = Pickler(recipe, protocol=5)
+def _recipe(image: Any) -> object:
+    if isinstance(image, Level):
+        return image.__dask_tokenize__()
+    if is_dask(image):
+        # Other graphs keep their names when the arrays or files behind them change.
+        ours = all("mural-" in name for name in image.dask.layers)
+        return image.name if ours and all(isinstance(s, Level) for s in _sources(image)) else None
+    source = _recipe(image.source) if hasattr(image, "operations") else None
+    if source is None:
+        return None
+    operations = BytesIO()
+    pickler = Pickler(operations, protocol=5)
     # Without a memo, equal objects give equal bytes whether or not they are the same object.
     pickler.fast = True
-    while hasattr(image, "source"):
-        pickler.dump({name: part for name, part in vars(image).items() if name != "source"})
-        image = image.source
-    return recipe.getvalue()
+    pickler.dump(vars(image) | {"source": source})
+    return operations.getvalue()
 
 
 def _sources(image: Any) -> Iterator[Any]:

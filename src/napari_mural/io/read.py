@@ -19,7 +19,7 @@ from napari_mural.io.faults import naming, reading
 from napari_mural.io.formats import open_stored
 from napari_mural.io.formats.stored import Stored
 from napari_mural.io.level import Level
-from napari_mural.io.limits import IN_MEMORY, byte_size, check_plausible, check_size
+from napari_mural.io.limits import IN_MEMORY, byte_size, check_memory, check_plausible, check_size
 from napari_mural.io.pyramid import Halved
 from napari_mural.io.threads import Progress, silent
 from napari_mural.pixels import Pixels, Window, lazy_scan, read
@@ -89,6 +89,9 @@ def _open(path: Path, overview: bool, progress: Progress) -> tuple[str, Stored, 
     with reading(path):
         token, stored = _token(path), open_stored(path)
         check_size(stored.levels[0].shape)
+        if not stored.random_access:
+            check_plausible(stored.levels[0].shape, stored.at_once, path.stat().st_size)
+        check_memory(stored.at_once)
         stored = _with_gaps_transparent(stored)
         stamp = _stamp(path)
     levels: list[Pixels] = [
@@ -100,7 +103,6 @@ def _open(path: Path, overview: bool, progress: Progress) -> tuple[str, Stored, 
         elif not stored.random_access:
             from napari_mural.io.cache import cached_tiles
 
-            check_plausible(levels[0].shape, path.stat().st_size)
             levels[0] = _Guarded(path, None, cached_tiles(token, levels[0], progress))
         if overview and byte_size(levels[-1]) > IN_MEMORY:
             from napari_mural.io.cache import cached_coarser

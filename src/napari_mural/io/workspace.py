@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -65,11 +66,8 @@ def workspace(output: Path, job: str | None) -> Iterator[Workspace]:
         space.tiles.mkdir(exist_ok=True)
         yield space
         resumable = False
-    except MuralError:
-        resumable = False
-        raise
     finally:
-        resumable = resumable and any(space.tiles.glob("*.tile"))
+        resumable = resumable and len(list(islice(space.tiles.glob("*.tile"), 2))) > 1
         try:
             _tidy(space, keep_tiles=resumable)
             if not resumable:

@@ -11,7 +11,7 @@ import numpy as np
 
 from napari_mural.errors import MuralError
 from napari_mural.io.compute import compute_tiles, is_computed
-from napari_mural.io.faults import naming, reading, writing
+from napari_mural.io.faults import reading, writing
 from napari_mural.io.formats import (
     PYRAMID_SUFFIXES,
     is_zarr,
@@ -23,6 +23,7 @@ from napari_mural.io.limits import byte_size, check_disk, check_size
 from napari_mural.io.lineage import job_key, source_paths
 from napari_mural.io.note import Note
 from napari_mural.io.pyramid import SIDE, coarser_folders, fill_coarser
+from napari_mural.io.read import read_record
 from napari_mural.io.threads import Progress, share, silent
 from napari_mural.pixels import ImageLike, Pixels, Window, pixels_of, read
 from napari_mural.records import Record, record_of
@@ -53,9 +54,9 @@ def imwrite(
     path, progress = Path(path).expanduser().resolve(), progress or silent
     pixels, record = pixels_of(image), record or record_of(image)
     inputs = list(source_paths(pixels))
-    if opened := getattr(getattr(image, "source", None), "path", None):
-        inputs.append(Path(opened))
-    with writing(path), naming(path):
+    if hasattr(image, "as_layer_data_tuple") and image.source.path:
+        inputs.append(Path(image.source.path))
+    with writing(path):
         suffix = write_suffix(path)
         _check_form(pixels, suffix)
         _check_not_original(path, record)
@@ -82,7 +83,7 @@ def imwrite(
 
 def check_output(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse a name that `imwrite` would refuse, before any work is spent on it."""
-    with writing(path), naming(path):
+    with writing(path):
         write_suffix(path)
         for source in inputs:
             if _holds(source, path) or _holds(path, source):
@@ -117,8 +118,8 @@ def _replaceable(folder: Path) -> bool:
 def _check_not_original(path: Path, record: Record) -> None:
     """A result in memory no longer points to its file, but its record names it."""
     if record.steps and record.source == path.name and path.is_file():
-        with suppress(MuralError), reading(path):
-            if open_stored(path).note:
+        with suppress(MuralError):
+            if read_record(path).steps:
                 return
         raise MuralError("it is the original of this result. Choose another name.")
 

@@ -1,6 +1,7 @@
 """BMP, which Pillow decodes at once."""
 
 from functools import cached_property
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,6 @@ from PIL.BmpImagePlugin import BmpImageFile
 from napari_mural.io.blocks import extent
 from napari_mural.io.colour import Colour
 from napari_mural.io.formats.stored import Stored
-from napari_mural.io.limits import check_memory
 from napari_mural.pixels import Window
 
 
@@ -26,7 +26,6 @@ class _Bitmap:
 
     @cached_property
     def _image(self) -> BmpImageFile:
-        check_memory(4 * self.shape[0] * self.shape[1])
         with self._path.open("rb") as file:
             image = BmpImageFile(file)
             image.load()
@@ -42,4 +41,4 @@ class _Bitmap:
 
 def open_bmp(path: Path) -> Stored:
     bitmap = _Bitmap(path)
-    return Stored([bitmap], Colour.of_channels(bitmap.shape[2]))
+    return Stored([bitmap], Colour.of_channels(bitmap.shape[2]), at_once=4 * prod(bitmap.shape[:2]))

@@ -17,7 +17,6 @@ from napari_mural.errors import MuralError
 from napari_mural.io.blocks import Blocks, extent
 from napari_mural.io.colour import Colour
 from napari_mural.io.formats.stored import LARGEST_TILE, Stored
-from napari_mural.io.limits import check_memory
 
 _SOC, _SOT, _EOC = b"\xff\x4f", b"\xff\x90", b"\xff\xd9"
 _INDEXES, _SHARED_HEADERS = (b"\xff\x55", b"\xff\x57"), b"\xff\x60"
@@ -48,8 +47,6 @@ class _Tiles(Blocks):
         super().__init__(shape, np.dtype("u1" if self.bits <= 8 else "u2"), block)
 
     def unpack(self, row: int, column: int) -> np.ndarray:
-        # OpenJPEG works in 32 bits a sample.
-        check_memory(6 * prod(self.block) * self.shape[2])
         size, place = bytearray(self._size), self.place(row, column)
         tiles = list(self._parts)
         if self._apart:
@@ -58,7 +55,7 @@ class _Tiles(Blocks):
             end = (left + place[1].stop, top + place[0].stop)
             _GRID.pack_into(size, 6, *end, *start, across, down, *start)
             tiles = [row * self._columns + column]
-        stream = [_SOC, size, self._header]
+        stream = [_SOC, bytes(size), self._header]
         with self._path.open("rb") as file:
             for tile in tiles:
                 for offset, length in self._parts[tile]:
@@ -72,8 +69,7 @@ class _Tiles(Blocks):
         """The JP2 boxes that tell the decoder the colour space and the order of the channels."""
         if not self._boxes:
             return b""
-        inner = {name: self._boxes[name] for name in (b"colr", b"cdef") if name in self._boxes}
-        inner = {b"ihdr": pack(">II", height, width) + self._boxes[b"ihdr"][8:], **inner}
+        inner = self._boxes | {b"ihdr": pack(">II", height, width) + self._boxes[b"ihdr"][8:]}
         header = b"".join(map(_box, inner, inner.values()))
         opening = _box(b"jP  ", b"\r\n\x87\n") + _box(b"ftyp", b"jp2 \0\0\0\0jp2 ")
         return opening + _box(b"jp2h", header) + b"\0\0\0\0jp2c"
@@ -91,7 +87,9 @@ def open_jpeg2000(path: Path) -> Stored:
         colour = Colour("cmyk", None, profile, tiles.bits)
     else:
         colour = Colour.of_channels(tiles.shape[2], profile, tiles.bits)
-    return Stored([tiles], colour, random_access=prod(tiles.block) <= LARGEST_TILE)
+    # OpenJPEG works in 32 bits a sample.
+    at_once = 6 * prod(tiles.block) * tiles.shape[2]
+    return Stored([tiles], colour, prod(tiles.block) <= LARGEST_TILE, at_once)
 
 
 def _box(name: bytes, content: bytes) -> bytes:

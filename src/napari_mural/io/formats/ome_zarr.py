@@ -14,7 +14,6 @@ from numcodecs import Blosc
 from napari_mural.errors import MuralError
 from napari_mural.io.colour import Colour, many_bands
 from napari_mural.io.formats.stored import Stored, pixel_size_mm, stack_of
-from napari_mural.io.limits import check_memory
 from napari_mural.io.note import Note, parse_note
 from napari_mural.io.pyramid import SIDE
 from napari_mural.io.threads import Progress, for_each, share
@@ -32,7 +31,7 @@ class _Plane:
         self.shape = (sizes.pop("y"), sizes.pop("x"), sizes.pop("c", 1))
         if prod(sizes.values()) > 1:
             raise stack_of(prod(sizes.values()))
-        check_memory(2 * prod(array.chunks) * array.dtype.itemsize)
+        self.at_once = 2 * prod(array.chunks) * array.dtype.itemsize
         self.dtype = array.dtype.newbyteorder("=")
         self._array, self._axes = array, axes
 
@@ -48,7 +47,9 @@ def open_zarr(path: Path) -> Stored:
     node: Any = zarr.open(zarr.storage.LocalStore(path, read_only=True), mode="r")
     if isinstance(node, zarr.Array):
         plane = _Plane(node, _guess_axes(node.shape))
-        return Stored([plane], Colour.of_channels(plane.shape[2]), random_access=True)
+        return Stored(
+            [plane], Colour.of_channels(plane.shape[2]), random_access=True, at_once=plane.at_once
+        )
     if "bioformats2raw.layout" in _ome(node):
         if "1" in node:
             raise stack_of(sum(name.isdigit() for name in node))
@@ -59,7 +60,7 @@ def open_zarr(path: Path) -> Stored:
     arrays = [node[dataset["path"]] for dataset in image["datasets"]]
     described = [{"name": a} if isinstance(a, str) else a for a in image.get("axes", "tczyx")]
     axes = "".join("c" if a.get("type") == "channel" else a["name"].lower()[0] for a in described)
-    levels: list[Pixels] = [_Plane(array, axes) for array in arrays]
+    levels = [_Plane(array, axes) for array in arrays]
     ours = node.attrs.get(METADATA_KEY)
     # Zarr reads a missing chunk as black. We write every one, so a gap means a broken copy.
     if ours and _count_chunks(path / arrays[0].path) < arrays[0].nchunks:
@@ -70,9 +71,10 @@ def open_zarr(path: Path) -> Stored:
     scale = _scale(image["datasets"][0], len(axes)) * _scale(image, len(axes))
     sides = [(float(scale[i]), described[i].get("unit")) for i in map(axes.index, "xy")]
     return Stored(
-        levels,
+        [*levels],
         Colour.of_channels(channels),
         random_access=True,
+        at_once=max(level.at_once for level in levels),
         note=parse_note(json.dumps(ours, separators=(",", ":"))),
         pixel_size_mm=pixel_size_mm(*sides),
     )

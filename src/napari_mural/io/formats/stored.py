@@ -30,6 +30,8 @@ class Stored:
     colour: Colour
     random_access: bool = False
     """If not, there is one level, to be read once in whole rows from the top."""
+    at_once: int = 0
+    """The bytes of memory that the decoder needs, however small the window."""
     orientation: int = 1
     """As in EXIF."""
     note: Note | None = None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from html import unescape
 from pathlib import Path
@@ -13,7 +14,7 @@ from napari_mural.io.blocks import extent
 from napari_mural.io.colour import Colour
 from napari_mural.io.formats.jpeg_gaps import check_no_gaps
 from napari_mural.io.formats.stored import Stored, stack_of
-from napari_mural.io.limits import byte_size, check_memory
+from napari_mural.io.limits import byte_size
 from napari_mural.io.note import parse_note
 from napari_mural.io.vips import pyvips
 from napari_mural.pixels import Window
@@ -31,15 +32,12 @@ class Rows:
     """A picture to be read once, in whole rows from the top."""
 
     def __init__(
-        self,
-        load: Callable[..., pyvips.Image],
-        working_copies: float = 0,
-        check: Callable[[], None] = lambda: None,
+        self, load: Callable[..., pyvips.Image], check: Callable[[], None] = lambda: None
     ) -> None:
         self.image = load(access="sequential", fail_on="warning")
         self.shape = (self.image.height, self.image.width, self.image.bands)
         self.dtype = np.dtype(_TYPES[self.image.format])
-        self._load, self._working_copies, self._check = load, working_copies, check
+        self._load, self._check = load, check
         self._region: pyvips.Region | None = None
 
     def field(self, name: str) -> Any:
@@ -47,8 +45,6 @@ class Rows:
 
     def __getitem__(self, window: Window) -> np.ndarray:
         if self._region is None:
-            at_once = self._working_copies or 2 * bool(self.field("interlaced"))
-            check_memory(int(at_once * byte_size(self)))
             self._check()
             self._region = pyvips.Region.new(self.image)
         try:
@@ -93,10 +89,10 @@ def open_jpeg(path: Path) -> Stored:
 
 
 def open_webp(path: Path) -> Stored:
-    rows = Rows(partial(pyvips.Image.webpload, str(path)), working_copies=3)
+    rows = Rows(partial(pyvips.Image.webpload, str(path)))
     if (rows.field("n-pages") or 1) > 1:
         raise stack_of(rows.field("n-pages"))
-    return stored_rows(rows)
+    return replace(stored_rows(rows), at_once=3 * byte_size(rows))
 
 
 def stored_rows(rows: Rows, note: str | None = None) -> Stored:
@@ -105,4 +101,11 @@ def stored_rows(rows: Rows, note: str | None = None) -> Stored:
         colour = Colour("cmyk", "straight" if rows.shape[2] > 4 else None, profile)
     else:
         colour = Colour.of_channels(rows.shape[2], profile)
-    return Stored([rows], colour, orientation=rows.field("orientation") or 1, note=parse_note(note))
+    return Stored(
+        [rows],
+        colour,
+        # An interlaced PNG or progressive JPEG has no row finished before its last pass.
+        at_once=2 * byte_size(rows) if rows.field("interlaced") else 0,
+        orientation=rows.field("orientation") or 1,
+        note=parse_note(note),
+    )

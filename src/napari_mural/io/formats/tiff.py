@@ -53,14 +53,15 @@ def open_tiff(path: Path) -> Stored:
             note=parse_note(note),
             pixel_size_mm=size,
         )
-        # tifffile unpacks a strip at once, and turns only JPEG's YCbCr into RGB.
-        huge = isinstance(levels[0], Segments) and levels[0].block_bytes > IN_MEMORY
-        plain = stored.colour.model in ("rgb", "grey") and not page.is_tiled
-        if _is_plain_ycbcr(page) or (huge and plain):
-            return _through_libtiff(path, page, stored)
-        if page.is_final or (page.is_tiled and page.tilelength * page.tilewidth <= LARGEST_TILE):
+        if page.is_final:
             return stored
-        return replace(stored, levels=levels[:1], random_access=False)
+        # tifffile unpacks a tile or strip at once, while libtiff can go through a strip by rows.
+        at_once = max(map(_segment_bytes, series.levels))
+        if at_once > IN_MEMORY and not page.is_tiled and _suits_libtiff(page, levels[0]):
+            return _through_libtiff(path, page, stored)
+        if page.is_tiled and page.tilelength * page.tilewidth <= LARGEST_TILE:
+            return replace(stored, at_once=at_once)
+        return replace(stored, levels=levels[:1], random_access=False, at_once=at_once)
 
 
 def _main_series(tiff: tifffile.TiffFile) -> tifffile.TiffPageSeries:
@@ -109,7 +110,9 @@ def _page(path: Path, page: Page | None) -> Pixels:
 
 def _colour(page: tifffile.TiffPage, samples: int) -> Colour:
     model = _MODELS.get(page.photometric)
-    if model is None:
+    # Only JPEG's decoder turns YCbCr into RGB.
+    jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+    if model is None or (page.photometric == PHOTOMETRIC.YCBCR and not jpeg):
         raise MuralError("it is in a rare colour space. Export it as RGB.")
     has_alpha = bool(page.extrasamples) and page.extrasamples[-1] in _ALPHAS
     if model == "grey" and samples - has_alpha == 3:
@@ -127,9 +130,15 @@ def _colour(page: tifffile.TiffPage, samples: int) -> Colour:
     return Colour(model, alpha, page.iccprofile, int(np.max(page.bitspersample)), palette)
 
 
-def _is_plain_ycbcr(page: tifffile.TiffPage) -> bool:
-    jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
-    return page.photometric == PHOTOMETRIC.YCBCR and not jpeg
+def _segment_bytes(series: tifffile.TiffPageSeries) -> int:
+    return 2 * prod(series.keyframe.chunks) * series.dtype.itemsize
+
+
+def _suits_libtiff(page: tifffile.TiffPage, finest: Pixels) -> bool:
+    """One page of plain grey or RGB, in a compression that every build of libtiff has."""
+    common = (COMPRESSION.LZW, COMPRESSION.ADOBE_DEFLATE, COMPRESSION.DEFLATE, COMPRESSION.PACKBITS)
+    plain = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
+    return plain and page.compression in common and not isinstance(finest, Channels)
 
 
 def _through_libtiff(path: Path, page: tifffile.TiffPage, stored: Stored) -> Stored:

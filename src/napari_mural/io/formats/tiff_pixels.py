@@ -8,7 +8,6 @@ import numpy as np
 import tifffile
 
 from napari_mural.io.blocks import Blocks, extent
-from napari_mural.io.limits import check_memory
 from napari_mural.pixels import Pixels, Window, read
 
 Page = tifffile.TiffPage | tifffile.TiffFrame
@@ -31,12 +30,7 @@ class Segments(Blocks):
         if min(len(self._offsets), len(self._counts)) < prod(self._grid):
             raise ValueError("it lists too few tiles or strips for its size")
 
-    @property
-    def block_bytes(self) -> int:
-        return prod(self.block) * self.shape[2] * self.dtype.itemsize
-
     def unpack(self, row: int, column: int) -> np.ndarray:
-        check_memory(2 * self.block_bytes)
         planes = []
         with self._path.open("rb") as file:
             for plane in range(self._planes):
