@@ -1,10 +1,12 @@
 import npe2
 import numpy as np
 import pytest
+import tifffile
 
 import napari_mural as nm
 from napari_mural.io import READ_SUFFIXES, WRITE_SUFFIXES
 from napari_mural.stages.enhance import Enhance
+from napari_mural.viewer.files import write_layer
 
 
 def test_manifest_entries_import_and_cover_the_formats():
@@ -37,7 +39,7 @@ def test_result_is_not_saved_over_its_photograph(viewer_model, start, photo, tmp
     nm.imwrite(path, photo[:64, :64])
     before = path.read_bytes()
     (source,) = viewer_model.open(path, plugin="napari-mural")
-    with pytest.raises(OSError, match="never replaced"):
+    with pytest.raises(OSError, match="Choose another name"):
         start(Enhance(), source).layers[0].save(str(path), plugin="napari-mural")
     assert path.read_bytes() == before
 
@@ -46,3 +48,17 @@ def test_broken_file_is_refused_by_name(viewer_model, tmp_path):
     (tmp_path / "wall.jpg").write_text("no picture")
     with pytest.raises(nm.MuralError, match=r"wall\.jpg"):
         viewer_model.open(tmp_path / "wall.jpg", plugin="napari-mural")
+
+
+@pytest.mark.parametrize("data", [np.ones((5, 8, 9), np.uint8), np.full((8, 9), -700, np.int16)])
+def test_images_of_other_fields_are_saved_unharmed(viewer_model, tmp_path, data):
+    viewer_model.add_image(data).save(str(tmp_path / "cells.tif"), plugin="napari-mural")
+    assert np.array_equal(tifffile.imread(tmp_path / "cells.tif"), data)
+
+
+def test_name_without_an_ending_gives_a_png_and_replaces_none(photo, tmp_path):
+    assert write_layer(str(tmp_path / "wall 1.5"), photo[:9], {}) == [
+        str(tmp_path / "wall 1.5.png")
+    ]
+    with pytest.raises(OSError, match="already exists"):
+        write_layer(str(tmp_path / "wall 1.5"), photo[:9], {})

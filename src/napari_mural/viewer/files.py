@@ -8,14 +8,17 @@ from typing import Any
 
 import numpy as np
 from napari.utils import cancelable_progress
+from napari_builtins.io import napari_write_image
 
 from napari_mural.errors import MuralError
-from napari_mural.io import Progress, imwrite, open_scan
-from napari_mural.pixels import lazy_scan, pixels_of
+from napari_mural.io import WRITE_SUFFIXES, Progress, imwrite, open_scan
+from napari_mural.pixels import lazy_scan
 from napari_mural.records import METADATA_KEY, Record, record_of
 from napari_mural.viewer.layers import with_pixel_size
 
 LayerData = tuple[Any, dict[str, Any], str]
+
+_STORED_AS_THEY_ARE = (np.uint8, np.uint16, np.float32)
 
 
 def get_reader(path: str | list[str]) -> Callable[[str], list[LayerData]] | None:
@@ -46,24 +49,24 @@ def read_layers(path: str | Path) -> list[LayerData]:
 
 def write_layer(path: str, data: Any, options: dict[str, Any]) -> list[str]:
     """Save the true pixels of an image layer at full resolution, with its record."""
+    finest = data[0] if options.get("multiscale") else data
+    stored = options.get("metadata", {}).get(METADATA_KEY)
+    flat = len(finest.shape) == 2 + bool(options.get("rgb"))
+    if not flat or not (stored or finest.dtype in _STORED_AS_THEY_ARE):
+        # napari may offer this writer first for any image, so others' data must not suffer by it.
+        return list(filter(None, [napari_write_image(path, data, options)]))
+    record = Record.model_validate(stored) if stored else record_of(finest)
+    record = with_pixel_size(record, options.get("scale", ()), options.get("units", ()))
+    # napari's dialog has asked whether to replace the file, but only under the name as typed.
+    named = path.lower().endswith(WRITE_SUFFIXES) or Path(path).suffix[1:].isalpha()
+    path = path if named else f"{path}.png"
     try:
-        _write(path, data, options)
+        with _activity(f"Saving {Path(path).name}") as progress:
+            imwrite(path, finest, overwrite=named, progress=progress, record=record)
     except MuralError as error:
         # napari takes any ValueError to mean that there is no writer, and drops its message.
         raise OSError(str(error)) from None
     return [path]
-
-
-def _write(path: str, data: Any, options: dict[str, Any]) -> None:
-    finest = data[0] if options.get("multiscale") else data
-    if len(finest.shape) != 2 + bool(options.get("rgb")):
-        raise MuralError(f"{path}: the layer is a stack. Save it with napari's own writer.")
-    stored = options.get("metadata", {}).get(METADATA_KEY)
-    record = Record.model_validate(stored) if stored else record_of(finest)
-    record = with_pixel_size(record, options.get("scale", ()), options.get("units", ()))
-    with _activity(f"Saving {Path(path).name}") as progress:
-        # napari's dialog has already asked whether to replace the file.
-        imwrite(path, pixels_of(finest), overwrite=True, progress=progress, record=record)
 
 
 @contextmanager
