@@ -34,8 +34,9 @@ def make_app(commands: dict[str, tuple[str, str]]) -> typer.Typer:
             return super().resolve_command(ctx, args)
 
         def invoke(self, ctx: Any) -> Any:
-            # Its warnings about a damaged file would stand beside our one line.
-            logging.getLogger("tifffile").disabled = True
+            # What these log about a damaged file or a lost scheduler would bury our one line.
+            for library in ("tifffile", "distributed.client"):
+                logging.getLogger(library).disabled = True
             try:
                 return super().invoke(ctx)
             except MuralError as error:

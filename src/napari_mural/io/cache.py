@@ -4,6 +4,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -50,10 +51,12 @@ def cached_tiles(token: str, rows: Pixels, progress: Progress) -> TileFolder:
 
     def convert() -> None:
         check_memory(2 * byte_size(rows) // height * min(height, SIDE))
-        for top in range(0, height, SIDE):
-            progress(top, height)
-            span = slice(top, min(top + SIDE, height))
-            _put_band(tiles, span, read(rows, (span, slice(0, width))))
+        # On a thread of its own, since glibc lends what the main thread frees to no other.
+        with ThreadPoolExecutor(1) as decoder:
+            for top in range(0, height, SIDE):
+                progress(top, height)
+                span = slice(top, min(top + SIDE, height))
+                _put_band(tiles, span, decoder.submit(read, rows, (span, slice(0, width))).result())
         progress(height, height)
 
     _once(entry, [tiles], convert, progress)
