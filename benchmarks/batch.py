@@ -16,23 +16,6 @@ from pathlib import Path
 COMMAND = [sys.executable, "-c", "from napari_mural.cli import app; app()"]
 FUNCTIONS = {"lines": "draw_lines", "damage": "detect_damage", "enhance": "enhance"}
 
-MAKE_WALL = """
-import sys, numpy as np, napari_mural as nm
-from napari_mural.training.sample import sample_mural
-
-class Wall:
-    '''The sample mural, mirrored again and again.'''
-    shape, dtype, photo = (int(sys.argv[2]),) * 2 + (3,), np.dtype("u1"), sample_mural().photo
-
-    def __getitem__(self, window):
-        rows, columns = (
-            np.abs(np.arange(span.start, span.stop) % (2 * size - 2) - size + 1)
-            for span, size in zip(window, self.photo.shape)
-        )
-        return self.photo[rows][:, columns]
-
-nm.imwrite(sys.argv[1], Wall())
-"""
 IN_MEMORY = """
 import sys, time, numpy as np, napari_mural as nm
 photo, function = np.asarray(nm.imread(sys.argv[1])), getattr(nm, sys.argv[2])
@@ -60,6 +43,11 @@ def python(script, *arguments):
     return subprocess.check_output([sys.executable, "-c", script, *map(str, arguments)], text=True)
 
 
+def make_wall(path, side):
+    script = Path(__file__).with_name("wall.py")
+    subprocess.check_call([sys.executable, script, path, str(side), str(side)])
+
+
 def walls(folder, options):
     print("| Megapixels | Files | Seconds | Megapixels/s | Peak MiB | Share of in-memory rate |")
     print("|---|---|---|---|---|---|")
@@ -69,7 +57,7 @@ def walls(folder, options):
             with tempfile.TemporaryDirectory(dir=folder) as scratch:
                 os.environ["NAPARI_MURAL_CACHE"] = scratch
                 wall, result = Path(scratch, f"wall.{read}"), Path(scratch, f"result.{written}")
-                python(MAKE_WALL, wall, round(1000 * megapixels**0.5))
+                make_wall(wall, round(1000 * megapixels**0.5))
                 seconds, peak = measure(*COMMAND, options.command, wall, "-o", result)
                 share = "not run"
                 if megapixels <= options.in_memory_up_to:
@@ -81,7 +69,7 @@ def walls(folder, options):
 
 def cold_start(folder, options):
     photo = folder / "photo.jpg"
-    python(MAKE_WALL, photo, 720)
+    make_wall(photo, 720)
     commands = {
         "import torch": [sys.executable, "-c", "import torch"],
         "import napari_mural": [sys.executable, "-c", "import napari_mural"],

@@ -18,30 +18,15 @@ import napari
 import numpy as np
 import psutil
 from qtpy.QtCore import QEventLoop, QTimer
+from wall import Wall
 
 import napari_mural as nm
-from napari_mural.training.sample import sample_mural
 from napari_mural.viewer.demand import visible_window
 from napari_mural.viewer.display import display_of
 from napari_mural.viewer.live import Live, live_of
 from napari_mural.widgets.stage import StageWidget
 
 VIEW = (1080, 1920)
-
-
-class Wall:
-    """The sample mural, repeated."""
-
-    dtype = np.dtype(np.uint8)
-
-    def __init__(self, megapixels: float) -> None:
-        self.photo = sample_mural().photo
-        height = round(sqrt(megapixels * 1e6 / 1.5))
-        self.shape = (height, round(1.5 * height), 3)
-
-    def __getitem__(self, window: tuple[slice, slice]) -> np.ndarray:
-        rows, columns = (np.arange(span.start, span.stop) for span in window[:2])
-        return self.photo.take(rows, 0, mode="wrap").take(columns, 1, mode="wrap")
 
 
 def timed(method: Callable, seconds: list[float]) -> Callable:
@@ -151,7 +136,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         path = options.wall or Path(folder, "wall.ome.tif")
         if not path.exists():
-            nm.imwrite(path, Wall(options.megapixels))
+            nm.imwrite(path, Wall(*[round(sqrt(options.megapixels * 1e6))] * 2))
         measure(path, options.pans, options.soak_minutes)
 
 

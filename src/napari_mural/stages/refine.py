@@ -67,6 +67,8 @@ class RefineLines(Stage):
 def _check_is_drawing(greys: np.ndarray, subject: str) -> None:
     if np.mean(greys >= 200) >= 0.45:
         return
+    if greys.max() == 1:
+        raise MuralError(f"{subject} holds only 0 and 1: give ink as 0 and paper as 255.")
     if np.mean(greys < 32) > 0.5:
         raise MuralError(f"{subject} is mostly black: invert it, to dark lines on white paper.")
     raise MuralError(f"{subject} has too little white paper for a drawing: draw its lines first.")

@@ -1,0 +1,69 @@
+"""The quality of damage maps, on the model-labelled walls that were set aside.
+
+    python benchmarks/damage.py MURALS INTACT...
+
+MURALS holds the sources in labels/index.csv. INTACT are undamaged pictures that were not trained on.
+"""
+
+import argparse
+from pathlib import Path
+
+import cv2
+import numpy as np
+from tables import head, row
+
+import napari_mural as nm
+from napari_mural.stages.resample import resize
+from napari_mural.training.folders import CRACK, UNSURE, labelled_crops, read_photo
+
+SCORES = ("dice", "precision", "recall", "mae", "iou")
+
+
+def detect(photo, zoom, model):
+    height, width = photo.shape[:2]
+    chance = nm.detect_damage(resize(photo, round(height * zoom), round(width * zoom)), model=model)
+    return resize(chance, height, width).clip(0, 1)
+
+
+def report(name, pairs):
+    scores = [nm.metrics.score_damage(chance, mask) for chance, mask in pairs]
+    row(name, len(scores), *(float(np.mean([getattr(s, key) for s in scores])) for key in SCORES))
+
+
+def losses_only(mask):
+    return np.where(mask == CRACK, UNSURE, mask).astype(np.uint8)
+
+
+def crack_recall(chance, mask):
+    """A hairline that is one pixel off has no overlap, so within 2 pixels counts as found."""
+    near = cv2.dilate((chance >= 0.5).astype(np.uint8), np.ones((5, 5), np.uint8))
+    return near[mask == CRACK].mean()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("murals", type=Path)
+    parser.add_argument("intact", type=Path, nargs="+")
+    parser.add_argument("--model", type=Path)
+    options = parser.parse_args()
+    crops = labelled_crops(Path(__file__).parents[1] / "labels", options.murals, "score")
+    crops = [crop for crop in crops if (crop.mask > UNSURE).any()]
+    pairs = [(detect(crop.photo, 1, options.model), crop.mask) for crop in crops]
+
+    head("Crops", "Number", "Dice", "Precision", "Recall", "MAE", "IoU")
+    report("All with any damage", pairs)
+    for name, low, high in (("Under 1%", 0, 0.01), ("1 to 5%", 0.01, 0.05), ("Over 5%", 0.05, 1)):
+        report(f"{name} damaged", [p for p in pairs if low < (p[1] > UNSURE).mean() <= high])
+    report("Losses alone", [(c, losses_only(mask)) for c, mask in pairs if (mask == 255).any()])
+    for name, zoom in (("half", 0.5), ("twice", 2)):
+        zoomed = [(detect(crop.photo, zoom, options.model), crop.mask) for crop in crops]
+        report(f"All, at {name} the resolution", zoomed)
+
+    cracks = [crack_recall(*pair) for pair in pairs if (pair[1] == CRACK).any()]
+    print(f"\nCrack pixels found within 2 px: {np.mean(cracks):.1%}, on {len(cracks)} crops")
+    flagged = [(detect(read_photo(p), 1, options.model) >= 0.5).mean() for p in options.intact]
+    print(f"Flagged on {len(flagged)} intact paintings: {np.mean(flagged):.2%}")
+
+
+if __name__ == "__main__":
+    main()
