@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from math import ceil, log2, prod
 from typing import Any
+from uuid import uuid4
+from weakref import ref
 
 import numpy as np
 from napari.layers import Labels
@@ -18,6 +20,8 @@ from napari_mural.viewer.display import window_of
 from napari_mural.viewer.layers import placement_of
 
 SIDE = 256
+_MOST_LEVELS = 9
+"""At the last of these a tile is one pixel."""
 Corner = tuple[int, int]
 _FILL_REACH = 2048
 
@@ -38,9 +42,11 @@ class Canvas:
     ) -> None:
         self.shape = (int(shape[0]), int(shape[1]))
         self.size = prod(self.shape)
-        self.levels = min(max(ceil(log2(max(self.shape) / 1024)) + 1, 2), 9)
+        self.levels = min(max(ceil(log2(max(self.shape) / 1024)) + 1, 2), _MOST_LEVELS)
         self._pyramids: dict[Corner, list[np.ndarray]] = {}
         self._uncommitted: set[Corner] = set()
+        self.token = 0
+        """Equal only for equal paint, and 0 for none."""
         for corner, tile in (tiles or {}).items():
             self._put(corner, tile)
 
@@ -54,7 +60,7 @@ class Canvas:
 
     def snapshot(self) -> Canvas:
         copy = Canvas(self.shape)
-        copy._pyramids = dict(self._pyramids)
+        copy._pyramids, copy.token = dict(self._pyramids), self.token
         return copy
 
     def commit(self) -> None:
@@ -65,6 +71,8 @@ class Canvas:
 
     def read(self, window: Window, level: int = 0) -> np.ndarray:
         """A window of a level, where each pixel is the highest label under it."""
+        if level >= self.levels:
+            return pyramid.halve_labels(self.read(pyramid.window_under(window, 1), level - 1))
         labels = np.zeros(pyramid.extent(window), self.dtype)
         for tile, levels in self._under(pyramid.window_under(window, level)):
             place = pyramid.window_at(tile, level)
@@ -116,14 +124,15 @@ class Canvas:
                 yield np.s_[top : top + height, left : left + width], levels
 
     def _put(self, corner: Corner, tile: np.ndarray) -> None:
-        if not tile.any():
+        if tile.any():
+            levels = [np.array(tile, self.dtype)]
+            levels[0].flags.writeable = False
+            while len(levels) < self.levels:
+                levels.append(pyramid.halve_labels(levels[-1]))
+            self._pyramids[corner] = levels
+        else:
             self._pyramids.pop(corner, None)
-            return
-        levels = [np.array(tile, self.dtype)]
-        levels[0].flags.writeable = False
-        while len(levels) < self.levels:
-            levels.append(pyramid.halve_labels(levels[-1]))
-        self._pyramids[corner] = levels
+        self.token = uuid4().int if self._pyramids else 0
 
 
 def _pixel(place: Corner) -> Window:
@@ -171,12 +180,21 @@ class CanvasLayer(Labels):
     """
 
     _type_string = "labels"
+    _block_history = False
 
     def __init__(self, canvas: Canvas, over: Any = None, **options: Any) -> None:
-        """The layer lies exactly on the layer `over`."""
+        """The layer lies exactly on the layer `over`, and moves with it."""
         self.canvas = canvas
         placement = {} if over is None else placement_of(over)
         super().__init__(_Levels(canvas), multiscale=True, cache=False, **placement | options)
+        canvas.edited.connect(self._edited)
+        self._over = None if over is None else ref(over)
+        for name in placement:
+            getattr(over.events, name).connect(self._move)
+
+    @property
+    def over(self) -> Any:
+        return self._over and self._over()
 
     def refresh(self, *args: Any, **options: Any) -> None:
         # napari keeps the coarsest level for good.
@@ -202,6 +220,14 @@ class CanvasLayer(Labels):
             show_warning("That area is open or too large to fill: close its outline, or split it.")
         else:
             self._paint_region_with_mask(window, area, new_label, [0, 1], refresh)
+
+    def _move(self) -> None:
+        for name, value in placement_of(self.over).items():
+            setattr(self, name, value)
+
+    def _edited(self) -> None:
+        # napari announces a stroke, but neither its undoing nor a script's edit.
+        self.events.paint(value=[])
 
     def _ensure_int_labels(self, data: Any) -> Any:
         return data

@@ -15,10 +15,13 @@ from napari_mural.records import Record, Step
 from napari_mural.tiling import Tiled
 from napari_mural.viewer import pyramid
 from napari_mural.viewer.backdrop import backdrop
+from napari_mural.viewer.corrections import correct, step_of
 from napari_mural.viewer.result import Result
 
 if TYPE_CHECKING:
     import dask.array as da
+
+    from napari_mural.viewer.canvas import Canvas
 
 _FOR_THE_SCREEN = (
     "napari.layers._scalar_field.",
@@ -35,6 +38,7 @@ class Exact:
     result: Result
     threshold: float | None = None
     level: int = 0
+    corrections: Canvas | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -64,14 +68,16 @@ class Exact:
     def to_dask(self) -> da.Array:
         return Tiled(self, (), self.dtype, self.shape[2:], self.side).to_dask()
 
-    def cut(self, pixels: np.ndarray) -> np.ndarray:
+    def finish(self, pixels: np.ndarray, window: Window) -> np.ndarray:
+        if self.corrections is not None:
+            correct(pixels, self.corrections.read(window, self.level), self.result.record.kind)
         return pixels if self.threshold is None else (pixels >= self.threshold) * np.uint8(255)
 
     def __getitem__(self, key: Any) -> np.ndarray:
         window = window_of(key, self.shape)
         if window is None:
             return self.to_dask()[key].compute(scheduler="threads")
-        return self.cut(self.result.read(window, self.level))
+        return self.finish(self.result.read(window, self.level), window)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self[:, :], dtype)
@@ -93,23 +99,34 @@ class Display:
 
     def __init__(self, result: Result, threshold: float | None = None) -> None:
         self.result, self.threshold = result, threshold
+        self.corrections: Canvas | None = None
         self.replaced: Result | None = None
         """Stays on the screen where the new result has nothing yet, so that nothing flickers."""
         self.coarsest: np.ndarray | None = None
 
     def __deepcopy__(self, memo: object) -> Display:
-        return Display(self.result, self.threshold)
+        copy = Display(self.result, self.threshold)
+        copy.corrections = self.exact().corrections
+        return copy
+
+    @property
+    def token(self) -> tuple[Any, ...]:
+        """Equal for equal pixels."""
+        return (*self.result.token, self.threshold, self.corrections and self.corrections.token)
 
     @property
     def record(self) -> Record:
-        record = self.result.record
-        if self.threshold is None:
-            return record
-        step = Step(stage="threshold", parameters={"threshold": self.threshold})
-        return record.model_copy(update={"steps": (*record.steps, step)})
+        record, steps = self.result.record, list(self.result.record.steps)
+        if self.threshold is not None:
+            steps.append(Step(stage="threshold", parameters={"threshold": self.threshold}))
+        if self.corrections and self.corrections.token:
+            steps.append(step_of(self.corrections))
+        return record.model_copy(update={"steps": tuple(steps)})
 
     def exact(self, level: int = 0) -> Exact:
-        return Exact(self.result, self.threshold, level)
+        canvas = self.corrections
+        painted = canvas.snapshot() if canvas and canvas.token else None
+        return Exact(self.result, self.threshold, level, painted)
 
     def layer_data(self) -> LiveArray | list[LiveArray]:
         levels = [LiveArray(self, level) for level in range(self.result.levels)]
@@ -119,7 +136,7 @@ class Display:
         canvas = backdrop(self.result, window, level)
         for each in filter(None, (self.replaced, self.result)):
             each.paint(canvas, window, level)
-        return self.exact().cut(canvas)
+        return self.exact(level).finish(canvas, window)
 
     def update_coarsest(self) -> None:
         """napari reads the coarsest level only once, so that array is changed in place."""

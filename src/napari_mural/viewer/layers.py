@@ -90,9 +90,8 @@ def source_of(layer: Any) -> Source:
     display = display_of(layer)
     if display is None:
         return Source(layer.name, levels_of(layer), record)
-    token = (*display.result.token, display.threshold)
     previewed = partial(_preview, display.exact()) if display.result.stage else None
-    return Source(layer.name, levels_of(layer), record, token, previewed)
+    return Source(layer.name, levels_of(layer), record, display.token, previewed)
 
 
 def _preview(exact: Exact, level: int) -> Exact:

@@ -213,7 +213,7 @@ class Live:
         began, redrawn = monotonic(), False
         for layer, display in pairs:
             result = display.result
-            look = (result, result.version, display.threshold, layer.visible)
+            look = (result, result.version, display.token, layer.visible)
             if look != self._drawn[display] and monotonic() - began < _REFRESH_SECONDS:
                 if result.error or not any(v.missing() for v in self._views if v.result is result):
                     display.replaced = None

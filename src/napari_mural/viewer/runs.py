@@ -13,6 +13,7 @@ from napari_mural.stages.base import Stage
 from napari_mural.stages.damage import DetectDamage
 from napari_mural.stages.drawing import DrawLines
 from napari_mural.stages.enhance import Enhance
+from napari_mural.viewer.corrections import corrections_for
 from napari_mural.viewer.display import Display, display_of
 from napari_mural.viewer.layers import (
     PLACEMENT,
@@ -91,6 +92,7 @@ class StageRun:
         self.live.retry(result)
         if not self.layers:
             self.layers = [self.live.viewer.add_layer(layer) for layer in self._new_layers(result)]
+            self._take_corrections(result)
             if self.ink:
                 self.set_ink(True)
         for layer in self.layers:
@@ -138,6 +140,19 @@ class StageRun:
             live_layer(Display(result), self.source, f"{name} probability", visible=False),
             live_layer(Display(result, self.threshold), self.source, f"{name} mask"),
         ]
+
+    def _take_corrections(self, result: Result) -> None:
+        if canvas := corrections_for(self.source, self.stage, result.shape):
+            for display in filter(None, map(display_of, self.layers)):
+                display.corrections = canvas
+            canvas.edited.connect(self._corrected, unique=True)
+            if canvas.token:
+                self._corrected()
+
+    def _corrected(self) -> None:
+        for layer in self.layers:
+            if display := display_of(layer):
+                self._changed(layer, display)
 
     def _changed(self, layer: Image, display: Display) -> None:
         layer.metadata = {**layer.metadata, METADATA_KEY: display.record.model_dump()}

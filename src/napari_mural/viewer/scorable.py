@@ -51,7 +51,7 @@ class Scorable:
             return forms.Plane(pixels, lambda labels: (labels != 0).astype(_FLOAT), dtype=_FLOAT)
         if isinstance(pixels, Exact) and live:
             cut = partial(_decided if strict else _recentred, pixels.threshold or 0.5)
-            return forms.Plane(pixels.result, cut, dtype=_FLOAT)
+            return forms.Plane(replace(pixels, threshold=None), cut, dtype=_FLOAT)
         mask = forms.read_mask(source, subject, strict=strict)
         return replace(
             mask, flatten=lambda tile: mask.flatten(tile) / np.float32(255), dtype=_FLOAT
