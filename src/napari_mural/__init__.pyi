@@ -11,5 +11,6 @@ from .stages.lines import extract_lines as extract_lines
 from .stages.refine import refine_lines as refine_lines
 from .survey.condition import survey_damage as survey_damage
 from .survey.strokes import trace_strokes as trace_strokes
+from .training.teach import teach_damage as teach_damage
 from .version import __version__ as __version__
 from .viewer import add_results as add_results

@@ -1,7 +1,10 @@
 """Run a network on a tile."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -28,12 +31,25 @@ def normalise(images: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
     return images.permute(0, 3, 1, 2).to(dtype).sub_(128).div_(128)
 
 
-def predict(weights: Weights, choice: str, tile: np.ndarray, output: int = 0) -> np.ndarray:
-    """The float32 probabilities of one of a network's maps; map 0 is its answer."""
+@contextmanager
+def turn() -> Iterator[None]:
+    """Sole use of torch's threads, with no gradients."""
+    with _turn, torch.inference_mode():
+        yield
+
+
+@contextmanager
+def running(weights: Weights, choice: str, tile: np.ndarray) -> Iterator[tuple[Any, Tensor]]:
+    """A turn with the network and its input, both on the chosen device."""
     device = choose_device(choice)
     dtype = precision(device)
     pixels = torch.from_numpy(np.require(np.atleast_3d(tile), requirements="CW"))[None]
-    with _turn, torch.inference_mode():
-        network = _ready(weights, device, dtype)
-        maps = network(normalise(pixels.to(device), dtype), every=output > 0)
+    with turn():
+        yield _ready(weights, device, dtype), normalise(pixels.to(device), dtype)
+
+
+def predict(weights: Weights, choice: str, tile: np.ndarray, output: int = 0) -> np.ndarray:
+    """The float32 probabilities of one of a network's maps; map 0 is its answer."""
+    with running(weights, choice, tile) as (network, image):
+        maps = network(image, every=output > 0)
         return maps[min(output, len(maps) - 1)][0, 0].float().sigmoid_().cpu().numpy()

@@ -1,19 +1,19 @@
 """Build, save and load the network for each task."""
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 import torch
+from safetensors import SafetensorError
 from torch import nn
 
 from napari_mural.errors import MuralError
 from napari_mural.models.cyclegan import Generator
 from napari_mural.models.mbrf import MBRF
 from napari_mural.models.mlinenet import MLineNet
-from napari_mural.models.weights import FORMAT, HEADER_KEY, Weights
+from napari_mural.models.weights import FORMAT, HEADER_KEY, Weights, read_checked
 
 _NETWORKS: dict[str, Any] = {"lines": MLineNet, "refine": Generator, "damage": MBRF}
 
@@ -41,16 +41,17 @@ def serialise(network: nn.Module, task: str, preset: str, **notes: Any) -> bytes
 def load(weights: Weights) -> nn.Module:
     network = build(weights.task, weights.preset)
     try:
-        network.load_state_dict(read_tensors(weights.file, weights.sha256))
-    except RuntimeError:
+        network.load_state_dict(_tensors(weights.read(), weights.file))
+    except (RuntimeError, SafetensorError, KeyError):
         raise MuralError(f"{weights.file}: its tensors do not fit the network it names.") from None
     return network.eval()
 
 
 def read_tensors(file: Path, sha256: str) -> dict[str, torch.Tensor]:
-    data = file.read_bytes() if file.is_file() else b""
-    if hashlib.sha256(data).hexdigest() != sha256:
-        raise MuralError(f"{file} is missing, or has changed since the job began: start it again.")
+    return _tensors(read_checked(file, sha256), file)
+
+
+def _tensors(data: bytes, file: Path) -> dict[str, torch.Tensor]:
     tensors = safetensors.torch.load(data)
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise MuralError(f"{file} holds weights that are not numbers: train the model again.")

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -25,10 +25,22 @@ class Weights:
     sha256: str
     path: Path | None
     """None for a shipped model, which each worker of a cluster finds in its own installation."""
+    data: bytes | None = field(default=None, compare=False, repr=False)
+    """The file's contents, where a taught model carries them along."""
 
     @property
     def file(self) -> Path:
         return self.path or _folder() / shipped()[self.task]["file"]
+
+    def read(self) -> bytes:
+        return self.data or read_checked(self.file, self.sha256)
+
+
+def read_checked(file: Path, sha256: str) -> bytes:
+    data = file.read_bytes() if file.is_file() else b""
+    if hashlib.sha256(data).hexdigest() != sha256:
+        raise MuralError(f"{file} is missing, or has changed since the job began: start it again.")
+    return data
 
 
 def _folder() -> Path:
