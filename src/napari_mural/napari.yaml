@@ -18,6 +18,15 @@ contributions:
     - id: napari-mural.compare
       title: Compare
       python_name: napari_mural.widgets.compare:CompareWidget
+    - id: napari-mural.survey
+      title: Survey
+      python_name: napari_mural.widgets.survey:SurveyWidget
+    - id: napari-mural.strokes
+      title: Trace strokes
+      python_name: napari_mural.widgets.strokes:StrokesWidget
+    - id: napari-mural.project
+      title: Project
+      python_name: napari_mural.widgets.project:ProjectWidget
     - id: napari-mural.sample
       title: Sample mural
       python_name: napari_mural.viewer.demo:sample_layers
@@ -33,6 +42,9 @@ contributions:
     - { command: napari-mural.refine, display_name: Refine, tabify: true }
     - { command: napari-mural.damage, display_name: Detect damage, tabify: true }
     - { command: napari-mural.compare, display_name: Compare, tabify: true }
+    - { command: napari-mural.survey, display_name: Survey, tabify: true }
+    - { command: napari-mural.strokes, display_name: Trace strokes, tabify: true }
+    - { command: napari-mural.project, display_name: Project, tabify: true }
   menus:
     napari/layers/filter:
       - command: napari-mural.enhance
@@ -42,6 +54,8 @@ contributions:
       - command: napari-mural.damage
     napari/layers/measure:
       - command: napari-mural.compare
+      - command: napari-mural.survey
+      - command: napari-mural.strokes
   sample_data:
     - { command: napari-mural.sample, key: mural, display_name: Sample mural }
   readers:

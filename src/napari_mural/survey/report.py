@@ -70,7 +70,7 @@ def write_report(survey: Survey, file: TextIO, picture: Picture | None, title: s
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
     )
-    environment.filters["figure"] = _figure
+    environment.filters["figure"] = figure
     page = environment.get_template("report.html").generate(
         survey=survey,
         sheet=sheet,
@@ -124,7 +124,7 @@ def _scale_bar(sheet: Sheet) -> dict[str, Any]:
     return {"share": length / sheet.extent[0], "text": f"{length / factor:g} {unit}"}
 
 
-def _figure(value: float) -> str:
+def figure(value: float) -> str:
     """At least three significant digits, in groups that no country takes for decimals."""
     decimals = max(2 - math.floor(math.log10(value)), 0) if value > 0 else 0
     return f"{value:,.{decimals}f}".replace(",", "\N{NARROW NO-BREAK SPACE}")

@@ -15,9 +15,9 @@ import shapely
 from napari_mural.errors import MuralError
 from napari_mural.io import Progress
 from napari_mural.io.threads import silent
-from napari_mural.metrics.forms import HALF, check_same_size, read_drawing
+from napari_mural.metrics.forms import HALF, Plane, check_same_size, read_drawing
 from napari_mural.metrics.sweep import Tile, sweep
-from napari_mural.pixels import ImageLike
+from napari_mural.pixels import ImageLike, pixels_of
 from napari_mural.records import Record, Step, record_of
 from napari_mural.survey import svg
 from napari_mural.survey.centrelines import find_centrelines, join_lines
@@ -25,8 +25,11 @@ from napari_mural.survey.files import check_free, write_files
 from napari_mural.survey.masks import Shade, damaged_pixels
 from napari_mural.survey.sheet import Sheet, spell
 from napari_mural.survey.units import millimetres
+from napari_mural.tones import to_drawing
 
 _HALO = 96
+_CONJECTURAL, _CONFIRMED = 1, 2
+_LAYERS = ("strokes", "conjecture", "confirmed strokes", "confirmed conjecture")
 _CORNER = np.cos(np.radians(60))
 """A line that turns more sharply than this at a vertex keeps a corner there."""
 
@@ -40,6 +43,8 @@ class Strokes:
     widths: np.ndarray
     conjectural: np.ndarray
     """Which lines cross damage."""
+    confirmed: np.ndarray
+    """Which lines a person drew."""
     shape: tuple[int, ...]
     record: Record
     notes: tuple[str, ...] = ()
@@ -59,6 +64,7 @@ def trace_strokes(
     drawing: ImageLike,
     *,
     damage: ImageLike | None = None,
+    confirmed: ImageLike | None = None,
     pixel_size: str | float | None = None,
     damage_is: Shade | None = None,
     progress: Progress | None = None,
@@ -66,6 +72,7 @@ def trace_strokes(
     """Trace the middle of every stroke in a drawing of any size.
 
     The parts that cross the mask `damage` become lines of their own, and are marked conjectural.
+    So do those on the white of `confirmed`, an 8-bit mask of what a person drew.
     `pixel_size` and `damage_is` are as for `survey_damage`.
     """
     record = record_of(drawing)
@@ -74,15 +81,22 @@ def trace_strokes(
     if damage is not None:
         planes.append(damaged_pixels(damage, "The damage mask", damage_is))
         check_same_size(planes[0].shape, planes[1].shape, "The damage mask")
-    tiles = sweep(_trace, planes, halo=_HALO, progress=progress)
-    sure, doubtful = (join_lines(np.concatenate(lines)) for lines in zip(*tiles, strict=True))
-    lines = np.concatenate([sure, doubtful])
+    marks = [_CONJECTURAL] * (damage is not None)
+    if confirmed is not None:
+        planes.append(Plane(pixels_of(confirmed), to_drawing))
+        check_same_size(planes[0].shape, planes[-1].shape, "The mask of confirmed strokes")
+        marks.append(_CONFIRMED)
+    tiles = sweep(partial(_trace, marks), planes, halo=_HALO, progress=progress)
+    groups = [join_lines(np.concatenate(lines)) for lines in zip(*tiles, strict=True)]
+    lines = np.concatenate(groups)
+    marked = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     vertices, owners = shapely.get_coordinates(lines, include_z=True, return_index=True)
     step = Step(stage="trace", parameters={"dashed_over_damage": damage is not None})
     return Strokes(
         shapely.force_2d(lines),
         np.bincount(owners, vertices[:, 2]) / np.bincount(owners),
-        np.arange(len(lines)) >= len(sure),
+        marked & _CONJECTURAL > 0,
+        marked & _CONFIRMED > 0,
         planes[0].shape,
         record.model_copy(update={"pixel_size_mm": size, "steps": (*record.steps, step)}),
         tuple(note for plane in planes for note in plane.notes),
@@ -95,26 +109,29 @@ def check_vector_output(path: Path, *, overwrite: bool) -> None:
     check_free([path], overwrite=overwrite)
 
 
-def _trace(tile: Tile) -> tuple[np.ndarray, np.ndarray]:
+def _trace(marks: list[int], tile: Tile) -> list[np.ndarray]:
+    """The lines with each sum of marks. Every plane after the drawing gives one of `marks`."""
     found = find_centrelines(tile.planes[0] < HALF, tile, to_tips=False)
-    on_damage = tile.planes[1:, *found.pixels.T].sum(axis=0) > 0
-    damaged = on_damage[found.links[0]] & on_damage[found.links[1]]
-    return found.lines(~damaged), found.lines(damaged)
+    on_pixels = np.array(marks, int) @ (tile.planes[1:, *found.pixels.T] > 0)
+    on_links = on_pixels[found.links[0]] & on_pixels[found.links[1]]
+    return [found.lines(on_links == each) for each in range(len(_LAYERS))]
 
 
 def _layers(strokes: Strokes) -> Iterator[tuple[str, bool, np.ndarray, np.ndarray]]:
     """Each layer's name, whether it is dashed, its lines, and their widths on the sheet."""
     size = Sheet(strokes.shape, strokes.record).size
-    for name, dashed in (("strokes", False), ("conjecture", True)):
-        chosen = strokes.conjectural == dashed
-        yield name, dashed, strokes.lines[chosen], strokes.widths[chosen] * size
+    marked = _CONJECTURAL * strokes.conjectural + _CONFIRMED * strokes.confirmed
+    for marks, name in enumerate(_LAYERS):
+        chosen, dashed = marked == marks, bool(marks & _CONJECTURAL)
+        if chosen.any() or not marks & _CONFIRMED:
+            yield name, dashed, strokes.lines[chosen], strokes.widths[chosen] * size
 
 
 def _write_svg(strokes: Strokes, file: TextIO) -> None:
     sheet = Sheet(strokes.shape, strokes.record)
     with svg.drawing(file, sheet):
         for name, dashed, lines, widths in _layers(strokes):
-            with svg.layer(file, name, name, 'fill="none" stroke="#000"'):
+            with svg.layer(file, name.replace(" ", "-"), name, 'fill="none" stroke="#000"'):
                 for data, width in zip(_curves(sheet, lines), widths.tolist(), strict=True):
                     dashes = f' stroke-dasharray="{2.5 * width:.3g}"' if dashed else ""
                     file.write(f'<path stroke-width="{width:.3g}"{dashes} d="{data}"/>\n')

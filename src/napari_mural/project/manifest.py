@@ -1,0 +1,127 @@
+"""What project.json holds. It is data alone, and all of it is checked when it is read."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
+
+from napari_mural.records import Record
+from napari_mural.survey.decisions import Decision
+from napari_mural.survey.masks import Shade
+
+FORMAT = 1
+
+Part = Annotated[str, Field(pattern=r"^[0-9a-f]{32}(\.[a-z0-9]{1,11}){1,2}$")]
+"""A file in the folder `parts`. No name of this form can lead anywhere else."""
+Pair = tuple[float, float]
+Shape = tuple[PositiveInt, PositiveInt]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=()
+    )
+
+
+class Paint(_Entry):
+    """The painted tiles of a canvas: top, left and a greyscale PNG for each."""
+
+    shape: Shape
+    tiles: tuple[tuple[NonNegativeInt, NonNegativeInt, Part], ...] = ()
+
+
+class SurveyWork(_Entry):
+    """What a person has set and decided in the survey of one wall."""
+
+    pixel_size_mm: float | None = Field(None, ge=1e-6, le=1e6)
+    title: str = ""
+    crack_width: float | None = Field(None, ge=1, le=100)
+    min_area: float = Field(0, ge=0, le=1e9)
+    damage_is: Shade | None = None
+    decisions: tuple[Decision, ...] = ()
+
+
+class Link(_Entry):
+    """A scan that is too large to copy."""
+
+    relative: str | None
+    absolute: str
+    bytes: int | None
+
+
+class Placement(_Entry):
+    scale: Pair = (1, 1)
+    translate: Pair = (0, 0)
+    rotate: tuple[Pair, Pair] = ((1, 0), (0, 1))
+    shear: tuple[float] = (0,)
+    affine: tuple[tuple[float, float, float], ...] = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+    units: tuple[Annotated[str, Field(pattern=r"^\w{1,40}$")], ...] = ("pixel", "pixel")
+
+
+class _Layer(_Entry):
+    name: str
+    visible: bool = True
+    corrections: dict[str, Paint] = {}
+    """For each stage, by name, the corrections of what it makes of this layer."""
+    survey: SurveyWork = SurveyWork()
+
+
+class Picture(_Layer):
+    """An image or labels layer that no stage made."""
+
+    type: Literal["image", "labels"] = "image"
+    pixels: Part | Link
+    shape: Shape
+    record: Record = Record()
+    placement: Placement = Placement()
+    as_mask: bool = False
+
+
+class Run(_Layer):
+    """A stage applied to an earlier layer. Its result is computed anew."""
+
+    type: Literal["run"] = "run"
+    source: NonNegativeInt
+    stage: str
+    parameters: dict[str, Any] = {}
+    models: dict[str, Part] = {}
+    threshold: float = Field(0.5, gt=0, lt=1)
+    ink: bool = False
+
+
+class Strokes(_Layer):
+    """Labels painted over an earlier layer, such as those that teach a model."""
+
+    type: Literal["strokes"] = "strokes"
+    source: NonNegativeInt | None
+    paint: Paint
+    metadata: dict[str, Any] = {}
+    colours: dict[int, tuple[float, float, float, float]] = {}
+
+
+Layer = Annotated[Picture | Run | Strokes, Field(discriminator="type")]
+
+
+class Manifest(_Entry):
+    format: Literal[1] = 1
+    layers: tuple[Layer, ...] = ()
+
+    @model_validator(mode="after")
+    def _sources_come_first(self) -> "Manifest":
+        for place, layer in enumerate(self.layers):
+            source = getattr(layer, "source", None)
+            if source is not None and source >= place:
+                raise ValueError(f"layer {place} comes before its source")
+        return self
+
+    def parts(self) -> set[str]:
+        names: set[str] = set()
+        for layer in self.layers:
+            paints = list(layer.corrections.values())
+            if isinstance(layer, Strokes):
+                paints.append(layer.paint)
+            elif isinstance(layer, Run):
+                names.update(layer.models.values())
+            elif isinstance(layer.pixels, str):
+                names.add(layer.pixels)
+            names.update(name for paint in paints for _, _, name in paint.tiles)
+        return names

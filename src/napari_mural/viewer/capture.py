@@ -1,0 +1,184 @@
+"""The work in a viewer, as the manifest of a project."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+from weakref import WeakSet
+
+from napari.utils import DirectLabelColormap
+
+from napari_mural.io.level import Level
+from napari_mural.pixels import pixels_of
+from napari_mural.project.manifest import (
+    Layer,
+    Link,
+    Manifest,
+    Paint,
+    Picture,
+    Placement,
+    Run,
+    Strokes,
+    SurveyWork,
+)
+from napari_mural.project.parts import Parts
+from napari_mural.records import record_of
+from napari_mural.viewer.canvas import Canvas, CanvasLayer
+from napari_mural.viewer.corrections import canvases_on
+from napari_mural.viewer.display import display_of
+from napari_mural.viewer.layers import DAMAGE, is_picture
+from napari_mural.viewer.live import live_of
+from napari_mural.viewer.runs import StageRun
+from napari_mural.viewer.surveying import works
+
+LARGEST_COPY = 200 * 2**20
+
+linked: WeakSet[Any] = WeakSet()
+"""Layers that a project linked to. A stranger's link must not pull a file into the folder."""
+
+
+class Capture:
+    """Looks at a viewer again and again, and cheaply.
+
+    Deleting a layer never deletes a person's work from the project: what holds any is kept.
+    """
+
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+        self.layers: dict[Any, StageRun | None] = {}
+        self.pixels: dict[Any, str | Link] = {}
+        self._paints: dict[int, Paint] = {}
+        self._known_paints: dict[int, Paint] = {}
+
+    def manifest(self, viewer: Any, *, tidy: bool = True) -> Manifest:
+        """With `tidy`, deleted layers that hold no work are forgotten."""
+        runs = {run.layers[-1]: run for run in live_of(viewer).runs if run.layers}
+        for layer in viewer.layers:
+            if layer in runs or _stands_alone(layer):
+                self._include(layer, runs)
+        if tidy:
+            self._tidy(viewer)
+        self._known_paints, self._paints = self._paints, {}
+        manifest = Manifest(layers=tuple(map(self._entry, self.layers)))
+        self.parts.keep_only(manifest.parts())
+        return manifest
+
+    def watch(self, layer: Any) -> None:
+        """Store a picture again whenever its pixels change."""
+        # napari tells of an undo only by redrawing.
+        for name in ("data", "paint", "set_data") if "paint" in layer.events else ("data",):
+            getattr(layer.events, name).connect(self._changed)
+
+    def _changed(self, event: Any) -> None:
+        self.pixels.pop(event.source, None)
+
+    def _include(self, layer: Any, runs: dict[Any, StageRun]) -> None:
+        if layer in self.layers:
+            return
+        run = runs.get(layer)
+        source = run.source if run else getattr(layer, "over", None)
+        if source is not None:
+            self._include(source, runs)
+        self.layers[layer] = run
+
+    def _source_of(self, layer: Any) -> Any:
+        run = self.layers[layer]
+        return run.source if run else getattr(layer, "over", None)
+
+    def _tidy(self, viewer: Any) -> None:
+        needed, repainted = set(), set()
+        for layer in reversed(list(self.layers)):
+            painted = isinstance(layer, CanvasLayer) and bool(layer.canvas.token)
+            worked_on = (
+                (painted and layer.name not in repainted)
+                or any(canvas.token for canvas in canvases_on(layer).values())
+                or works.get(layer, SurveyWork()) != SurveyWork()
+            )
+            if layer in viewer.layers or layer in needed or worked_on:
+                needed.add(self._source_of(layer))
+                repainted |= {layer.name} if painted else set()
+            else:
+                del self.layers[layer]
+                self.pixels.pop(layer, None)
+
+    def _entry(self, layer: Any) -> Layer:
+        canvases = canvases_on(layer).items()
+        shared: dict[str, Any] = {
+            "name": layer.name,
+            "visible": layer.visible,
+            "corrections": {name: self._paint(each) for name, each in canvases if each.token},
+            "survey": works.get(layer, SurveyWork()),
+        }
+        source = self._source_of(layer)
+        place = None if source is None else list(self.layers).index(source)
+        if run := self.layers[layer]:
+            return Run(**shared, source=place, **self._settings(run))
+        if isinstance(layer, CanvasLayer):
+            direct = isinstance(layer.colormap, DirectLabelColormap)
+            colours = layer.colormap.color_dict if direct else {}
+            return Strokes(
+                **shared,
+                source=place,
+                paint=self._paint(layer.canvas),
+                metadata=_plain(layer.metadata),
+                colours={label: colour.tolist() for label, colour in colours.items() if label},
+            )
+        if layer not in self.pixels:
+            self.pixels[layer] = self._store(layer)
+        return Picture(
+            **shared,
+            type="labels" if hasattr(layer, "selected_label") else "image",
+            pixels=self.pixels[layer],
+            shape=tuple(layer.level_shapes[0].tolist()),
+            record=record_of(layer),
+            placement=_placement(layer),
+            as_mask=layer.colormap.name == DAMAGE.name,
+        )
+
+    def _settings(self, run: StageRun) -> dict[str, Any]:
+        assert run.result
+        # Parameters that have not given a result might keep the project from opening.
+        stage = (run.result.stage if run.planning or run.error else None) or run.stage
+        files = {name: value for name, value in stage if isinstance(value, Path)}
+        hashes = tuple(step.model_sha256 for step in run.result.record.steps)
+        return {
+            "stage": type(stage).__name__,
+            "parameters": stage.model_dump(mode="json", exclude={*files, "device"}),
+            "models": {name: self.parts.file(path, hashes) for name, path in files.items()},
+            "threshold": run.threshold,
+            "ink": run.ink,
+        }
+
+    def _store(self, layer: Any) -> str | Link:
+        self.watch(layer)
+        pixels = pixels_of(layer)
+        if not (isinstance(pixels, Level) and pixels.path.exists()):
+            return self.parts.array(pixels)
+        if layer in linked or pixels.path.is_dir() or pixels.path.stat().st_size > LARGEST_COPY:
+            return self.parts.folder.link_to(pixels.path)
+        return self.parts.file(pixels.path, pixels.token)
+
+    def _paint(self, canvas: Canvas) -> Paint:
+        if not canvas.token:
+            return Paint(shape=canvas.shape)
+        paint = self._known_paints.get(canvas.token)
+        self._paints[canvas.token] = paint or self.parts.paint(canvas.shape, canvas.tiles())
+        return self._paints[canvas.token]
+
+
+def _stands_alone(layer: Any) -> bool:
+    """Whether a layer is neither computed from another nor a way of looking at one."""
+    return is_picture(layer) and display_of(layer) is None
+
+
+def _placement(layer: Any) -> Placement:
+    arrays = {name: getattr(layer, name) for name in ("scale", "translate", "rotate", "shear")}
+    arrays["affine"] = layer.affine.affine_matrix
+    lists = {name: array.tolist() for name, array in arrays.items()}
+    return Placement(**lists, units=tuple(map(str, layer.units)))
+
+
+def _plain(metadata: dict[str, Any]) -> dict[str, Any]:
+    """What JSON can hold of a layer's metadata."""
+    return json.loads(json.dumps(metadata, skipkeys=True, default=lambda _: None))

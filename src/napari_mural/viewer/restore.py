@@ -1,0 +1,102 @@
+"""The layers of a saved project."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+from typing import Any
+
+from napari.layers import Image, Labels
+from napari.utils import DirectLabelColormap
+
+from napari_mural import stages
+from napari_mural.errors import MuralError
+from napari_mural.project.manifest import Link, Manifest, Paint, Picture, Run, Strokes
+from napari_mural.project.parts import read_array, read_tiles
+from napari_mural.records import METADATA_KEY
+from napari_mural.stages.base import Stage
+from napari_mural.viewer import brush  # noqa: F401  (it defines stages too)
+from napari_mural.viewer.canvas import SIDE, Canvas, CanvasLayer
+from napari_mural.viewer.capture import Capture, linked
+from napari_mural.viewer.corrections import canvases_on
+from napari_mural.viewer.files import read_layers
+from napari_mural.viewer.layers import look_of
+from napari_mural.viewer.runs import StageRun
+from napari_mural.viewer.surveying import works
+
+
+def restore(viewer: Any, manifest: Manifest, capture: Capture) -> None:
+    """Add the layers, and tell `capture` that they are stored already."""
+    for entry in manifest.layers:
+        source = getattr(entry, "source", None)
+        under, run = None if source is None else list(capture.layers)[source], None
+        if isinstance(entry, Picture):
+            layer = viewer.add_layer(_picture(entry, capture))
+        elif isinstance(entry, Strokes):
+            layer = viewer.add_layer(_strokes(entry, under, capture))
+        else:
+            run = StageRun(viewer, under, _stage(entry, capture))
+            run.threshold, run.ink = entry.threshold, entry.ink
+            layer = run.show(run.plan())[-1]
+        layer.name, layer.visible = entry.name, entry.visible
+        capture.layers[layer], works[layer] = run, entry.survey
+        for name, paint in entry.corrections.items():
+            canvases_on(layer)[name] = _canvas(paint, layer, capture)
+
+
+def _picture(entry: Picture, capture: Capture) -> Any:
+    folder, stored = capture.parts.folder, entry.pixels
+    path = folder.follow(stored) if isinstance(stored, Link) else folder.part(stored)
+    if isinstance(stored, str) and path.suffix == ".npy":
+        data = read_array(path)
+        options: dict[str, Any] = {"rgb": data.ndim == 3} if entry.type == "image" else {}
+    else:
+        ((data, options, _),) = read_layers(path)
+    if entry.as_mask:
+        options |= look_of(entry.record, mask=True)
+    options |= entry.placement.model_dump()
+    options["metadata"] = {METADATA_KEY: entry.record.model_dump()}
+    layer = (Image if entry.type == "image" else Labels)(data, **options)
+    if tuple(layer.level_shapes[0]) != entry.shape:
+        raise MuralError(f"{path}: it is not the size that the project was made with. Put it back.")
+    if isinstance(stored, Link):
+        linked.add(layer)
+    capture.pixels[layer] = folder.link_to(path) if isinstance(stored, Link) else stored
+    return layer
+
+
+def _strokes(entry: Strokes, under: Any, capture: Capture) -> CanvasLayer:
+    colours = {None: "transparent", **entry.colours}
+    colormap = DirectLabelColormap(color_dict=colours) if entry.colours else None
+    canvas = _canvas(entry.paint, under, capture)
+    return CanvasLayer(canvas, under, metadata=dict(entry.metadata), colormap=colormap)
+
+
+def _canvas(paint: Paint, under: Any, capture: Capture) -> Canvas:
+    if under is not None and tuple(under.level_shapes[0]) != paint.shape:
+        raise ValueError("paint and picture differ in size")
+    canvas = Canvas(paint.shape, read_tiles(capture.parts.folder, paint, SIDE))
+    capture.parts.adopt(paint, canvas.tiles())
+    return canvas
+
+
+def _stage(entry: Run, capture: Capture) -> Stage:
+    """Only the package's own modules are imported, and only the project's own files are named."""
+    for module in iter_modules(stages.__path__):
+        import_module(f"{stages.__name__}.{module.name}")
+    known = {stage.__name__: stage for stage in _kinds_of(Stage)}
+    if entry.stage not in known:
+        raise ValueError(f"there is no stage {entry.stage!r}")
+    models = {name: capture.parts.folder.part(part) for name, part in entry.models.items()}
+    stage = known[entry.stage].checked(**entry.parameters | models)
+    if any(isinstance(value, Path) and name not in models for name, value in stage):
+        raise ValueError("a model lies outside the project")
+    return stage
+
+
+def _kinds_of(stage: type[Stage]) -> Iterator[type[Stage]]:
+    for each in stage.__subclasses__():
+        yield each
+        yield from _kinds_of(each)

@@ -1,0 +1,74 @@
+"""Buttons in rows, a question, and a bar for one task."""
+
+from collections.abc import Callable
+from typing import Any
+
+from magicgui.widgets import Container, ProgressBar, PushButton
+from qtpy.QtWidgets import QMessageBox
+
+from napari_mural.io import Progress
+from napari_mural.viewer.workers import Task
+from napari_mural.widgets.panel import Panel, group
+
+
+def button(text: str, act: Callable[[], object], tooltip: str = "") -> PushButton:
+    made = PushButton(text=text, tooltip=tooltip)
+    made.changed.connect(lambda: act())
+    return made
+
+
+def row(*widgets: Any, **options: Any) -> Container:
+    return group(*widgets, labels=False, layout="horizontal", **options)
+
+
+def agreed(widget: Any, question: str) -> bool:
+    answers = QMessageBox.StandardButton
+    choices = answers.Yes | answers.No
+    return (
+        QMessageBox.question(widget.native, "Mural", question, choices, answers.No) == answers.Yes
+    )
+
+
+class TaskBar(Container):
+    """Progress and Cancel for one task at a time. Call `poll` often."""
+
+    def __init__(self, panel: Panel) -> None:
+        self._panel = panel
+        self._running: tuple[Task[Any], Callable[[Any], object]] | None = None
+        self.bar = ProgressBar()
+        self.cancel = button("Cancel", self.stop)
+        super().__init__(widgets=[self.bar, self.cancel], labels=False, layout="horizontal")
+        self.margins = (0, 0, 0, 0)
+        self.native.hide()
+
+    @property
+    def busy(self) -> bool:
+        return self._running is not None
+
+    def start(
+        self, title: str, work: Callable[[Progress], Any], then: Callable[[Any], object]
+    ) -> None:
+        """`then` gets the work's value, on the GUI thread."""
+        self.stop()
+        self._running = Task(work), then
+        self.bar.native.setFormat(f"{title} %p%")
+        self.bar.native.setValue(0)
+        self.native.show()
+
+    def stop(self) -> None:
+        if self._running:
+            self._running[0].cancel()
+
+    def poll(self) -> None:
+        if self._running is None:
+            return
+        task, then = self._running
+        self.bar.native.setValue(round(self.bar.max * task.share))
+        if task.done:
+            self._running = None
+            self.native.hide()
+            if task.error:
+                self._panel.fault.say(task.error)
+            else:
+                with self._panel.faults_shown():
+                    then(task.value)
