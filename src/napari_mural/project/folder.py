@@ -62,6 +62,7 @@ class Folder:
             for name in names - self._names:
                 self.part(name).parent.mkdir(exist_ok=True)
                 _publish(self.part(name), writers[name])
+                self._names.add(name)
             text = manifest.model_dump_json(indent=1).encode()
             self._check_unchanged()
             _publish(file, lambda draft: draft.write_bytes(text))

@@ -60,8 +60,10 @@ class Placement(_Entry):
 class _Layer(_Entry):
     name: str
     visible: bool = True
+    height: int = 0
+    """Its place in the list of layers, from the bottom."""
     corrections: dict[str, Paint] = {}
-    """For each stage, by name, the corrections of what it makes of this layer."""
+    """The corrections of each kind of map or drawing that is made from this layer."""
     survey: SurveyWork = SurveyWork()
 
 

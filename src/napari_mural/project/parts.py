@@ -12,6 +12,7 @@ from PIL import Image
 
 from napari_mural.errors import MuralError
 from napari_mural.io.faults import reading
+from napari_mural.models.taught import SUFFIX, TaughtModel
 from napari_mural.pixels import Pixels, read, windows
 from napari_mural.project.folder import Folder, Writer
 from napari_mural.project.manifest import Paint
@@ -36,6 +37,9 @@ class Parts:
         if path.parent == self.folder.path / "parts":
             return path.name
         return self._name((path, version), _suffix(path), partial(shutil.copyfile, path))
+
+    def taught(self, model: TaughtModel) -> str:
+        return self._name(model.sha256, SUFFIX, lambda path: path.write_bytes(model.to_bytes()))
 
     def array(self, pixels: Pixels) -> str:
         return self._name(object(), ".npy", partial(_write_array, pixels))

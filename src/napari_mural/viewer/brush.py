@@ -22,7 +22,9 @@ from napari_mural.viewer.layers import VIEW_ONLY
 from napari_mural.viewer.live import unwrapped
 from napari_mural.viewer.runs import StageRun, find_run
 
-_COLOURS = {None: "transparent", ADDED: "#00c389", REMOVED: "#56b4e9"}
+CORRECTS = "napari_mural_corrects"
+"""In the metadata of a brush layer, whose paint belongs to the layer that it corrects."""
+_COLOURS = {None: "transparent", ADDED: "#ff7a00", REMOVED: "#56b4e9"}
 
 
 class CopyMask(Stage):
@@ -91,7 +93,7 @@ def brush_for(viewer: Any, layer: Any) -> CanvasLayer:
             name=f"{layer.name} corrections",
             colormap=DirectLabelColormap(color_dict=_COLOURS),
             opacity=0.4,
-            metadata={VIEW_ONLY: True},
+            metadata={VIEW_ONLY: True, CORRECTS: True},
         )
         unwrapped(viewer).add_layer(brush)
     return brush

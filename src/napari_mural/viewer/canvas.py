@@ -181,6 +181,7 @@ class CanvasLayer(Labels):
 
     _type_string = "labels"
     _block_history = False
+    _updated_slice: tuple[slice, ...] | None
 
     def __init__(self, canvas: Canvas, over: Any = None, **options: Any) -> None:
         """The layer lies exactly on the layer `over`, and moves with it."""

@@ -10,6 +10,7 @@ from weakref import WeakSet
 from napari.utils import DirectLabelColormap
 
 from napari_mural.io.level import Level
+from napari_mural.models.taught import TaughtModel
 from napari_mural.pixels import pixels_of
 from napari_mural.project.manifest import (
     Layer,
@@ -24,6 +25,7 @@ from napari_mural.project.manifest import (
 )
 from napari_mural.project.parts import Parts
 from napari_mural.records import record_of
+from napari_mural.viewer.brush import CORRECTS
 from napari_mural.viewer.canvas import Canvas, CanvasLayer
 from napari_mural.viewer.corrections import canvases_on
 from napari_mural.viewer.display import display_of
@@ -48,12 +50,13 @@ class Capture:
         self.parts = parts
         self.layers: dict[Any, StageRun | None] = {}
         self.pixels: dict[Any, str | Link] = {}
+        self._heights: dict[int, int] = {}
         self._paints: dict[int, Paint] = {}
         self._known_paints: dict[int, Paint] = {}
 
     def manifest(self, viewer: Any, *, tidy: bool = True) -> Manifest:
         """With `tidy`, deleted layers that hold no work are forgotten."""
-        runs = {run.layers[-1]: run for run in live_of(viewer).runs if run.layers}
+        runs = {run.layers[-1]: run for run in live_of(viewer).runs if _is_whole(run)}
         for layer in viewer.layers:
             if layer in runs or _stands_alone(layer):
                 self._include(layer, runs)
@@ -87,6 +90,7 @@ class Capture:
         return run.source if run else getattr(layer, "over", None)
 
     def _tidy(self, viewer: Any) -> None:
+        self._heights |= {id(layer): height for height, layer in enumerate(viewer.layers)}
         needed, repainted = set(), set()
         for layer in reversed(list(self.layers)):
             painted = isinstance(layer, CanvasLayer) and bool(layer.canvas.token)
@@ -107,6 +111,7 @@ class Capture:
         shared: dict[str, Any] = {
             "name": layer.name,
             "visible": layer.visible,
+            "height": self._heights.get(id(layer), len(self._heights)),
             "corrections": {name: self._paint(each) for name, each in canvases if each.token},
             "survey": works.get(layer, SurveyWork()),
         }
@@ -140,12 +145,13 @@ class Capture:
         assert run.result
         # Parameters that have not given a result might keep the project from opening.
         stage = (run.result.stage if run.planning or run.error else None) or run.stage
-        files = {name: value for name, value in stage if isinstance(value, Path)}
         hashes = tuple(step.model_sha256 for step in run.result.record.steps)
+        models = {name: self.parts.file(v, hashes) for name, v in stage if isinstance(v, Path)}
+        models |= {name: self.parts.taught(v) for name, v in stage if isinstance(v, TaughtModel)}
         return {
             "stage": type(stage).__name__,
-            "parameters": stage.model_dump(mode="json", exclude={*files, "device"}),
-            "models": {name: self.parts.file(path, hashes) for name, path in files.items()},
+            "parameters": stage.model_dump(mode="json", exclude={*models, "device"}),
+            "models": models,
             "threshold": run.threshold,
             "ink": run.ink,
         }
@@ -167,8 +173,16 @@ class Capture:
         return self._paints[canvas.token]
 
 
+def _is_whole(run: StageRun) -> bool:
+    """Not so a run of which only the hidden probabilities are left."""
+    display = display_of(run.layers[-1]) if run.layers else None
+    return display is not None and (run.stage.gives != "damage" or display.threshold is not None)
+
+
 def _stands_alone(layer: Any) -> bool:
     """Whether a layer is neither computed from another nor a way of looking at one."""
+    if isinstance(layer, CanvasLayer):
+        return CORRECTS not in layer.metadata
     return is_picture(layer) and display_of(layer) is None
 
 

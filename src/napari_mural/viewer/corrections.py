@@ -31,9 +31,11 @@ def corrections_for(source: Any, stage: Stage, shape: tuple[int, ...]) -> Canvas
     if stage.gives not in VALUES:
         return None
     canvases = canvases_on(source)
-    if stage.name not in canvases or canvases[stage.name].shape != shape:
-        canvases[stage.name] = Canvas(shape)
-    return canvases[stage.name]
+    # A taught map of damage takes over from the untaught one. Each class has its own.
+    key = f"map of {getattr(stage, 'kind', 'damage')}" if stage.gives == "damage" else stage.name
+    if key not in canvases or canvases[key].shape != shape:
+        canvases[key] = Canvas(shape)
+    return canvases[key]
 
 
 def correct(pixels: np.ndarray, labels: np.ndarray, kind: Kind) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import weakref
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from time import monotonic
@@ -32,7 +33,8 @@ class Project:
     """Follows a viewer until its last layer is deleted. Use it on the GUI thread."""
 
     def __init__(self, viewer: Any, folder: Folder) -> None:
-        self._viewer, self._folder = weakref.ref(viewer), folder
+        self._viewer: Callable[[], Any] = weakref.ref(viewer)
+        self._folder = folder
         self.capture = Capture(Parts(folder))
         self.error: str | None = None
         self._sent: Manifest | None = None
@@ -162,11 +164,17 @@ def open_project(viewer: Any, path: str | os.PathLike[str], *, replace: bool = F
     manifest, project = folder.read(), Project(viewer, folder)
     if earlier:
         earlier.close()
+    # The old layers stay until the new ones are whole, but must leave their names to them.
+    names = [layer.name for layer in before]
+    for layer in before:
+        layer.name = f"{layer.name} (closing)"
     try:
         with reading(folder.path / MANIFEST):
             restore(viewer, manifest, project.capture)
     except MuralError:
         _remove(viewer, [layer for layer in viewer.layers if layer not in before])
+        for layer, name in zip(before, names, strict=True):
+            layer.name = name
         if earlier:
             earlier.follow()
         raise

@@ -17,7 +17,6 @@ from napari_mural.project.manifest import Link, Manifest, Paint, Picture, Run, S
 from napari_mural.project.parts import read_array, read_tiles
 from napari_mural.records import METADATA_KEY
 from napari_mural.stages.base import Stage
-from napari_mural.viewer import brush  # noqa: F401  (it defines stages too)
 from napari_mural.viewer.canvas import SIDE, Canvas, CanvasLayer
 from napari_mural.viewer.capture import Capture, linked
 from napari_mural.viewer.corrections import canvases_on
@@ -25,6 +24,7 @@ from napari_mural.viewer.files import read_layers
 from napari_mural.viewer.layers import look_of
 from napari_mural.viewer.runs import StageRun
 from napari_mural.viewer.surveying import works
+from napari_mural.viewer.teaching import colour_classes
 
 
 def restore(viewer: Any, manifest: Manifest, capture: Capture) -> None:
@@ -44,6 +44,12 @@ def restore(viewer: Any, manifest: Manifest, capture: Capture) -> None:
         capture.layers[layer], works[layer] = run, entry.survey
         for name, paint in entry.corrections.items():
             canvases_on(layer)[name] = _canvas(paint, layer, capture)
+    heights = dict(zip(capture.layers, (entry.height for entry in manifest.layers), strict=True))
+    for layer in sorted(heights, key=heights.__getitem__):
+        run = capture.layers[layer]
+        for each in run.layers if run else [layer]:
+            viewer.layers.move(viewer.layers.index(each), len(viewer.layers))
+    colour_classes(viewer)
 
 
 def _picture(entry: Picture, capture: Capture) -> Any:
@@ -56,7 +62,7 @@ def _picture(entry: Picture, capture: Capture) -> Any:
         ((data, options, _),) = read_layers(path)
     if entry.as_mask:
         options |= look_of(entry.record, mask=True)
-    options |= entry.placement.model_dump()
+    options |= entry.placement.model_dump(mode="json")
     options["metadata"] = {METADATA_KEY: entry.record.model_dump()}
     layer = (Image if entry.type == "image" else Labels)(data, **options)
     if tuple(layer.level_shapes[0]) != entry.shape:
@@ -68,7 +74,7 @@ def _picture(entry: Picture, capture: Capture) -> Any:
 
 
 def _strokes(entry: Strokes, under: Any, capture: Capture) -> CanvasLayer:
-    colours = {None: "transparent", **entry.colours}
+    colours = dict[Any, Any](entry.colours) | {None: "transparent"}
     colormap = DirectLabelColormap(color_dict=colours) if entry.colours else None
     canvas = _canvas(entry.paint, under, capture)
     return CanvasLayer(canvas, under, metadata=dict(entry.metadata), colormap=colormap)

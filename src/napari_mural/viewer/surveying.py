@@ -15,7 +15,8 @@ from napari_mural.io.threads import for_each, share
 from napari_mural.metrics.forms import Plane
 from napari_mural.project.manifest import SurveyWork
 from napari_mural.survey import Decision, Strokes, Survey, survey_damage, trace_strokes
-from napari_mural.survey.regions import Status
+from napari_mural.survey.decisions import checked_kind
+from napari_mural.survey.regions import CRACK, LOSS, Status
 from napari_mural.viewer.canvas import Canvas
 from napari_mural.viewer.corrections import ADDED
 from napari_mural.viewer.display import Exact, display_of
@@ -65,6 +66,12 @@ def is_mask(layer: Any) -> bool:
     return display is None or display.threshold is not None
 
 
+def is_class(layer: Any) -> bool:
+    """Whether a mask is a taught model's map of one of the user's own classes."""
+    display = display_of(layer)
+    return getattr(display and display.result.stage, "kind", "damage") != "damage"
+
+
 def plan_survey(
     viewer: Any, layer: Any, classes: Mapping[str, Any] | None = None
 ) -> Callable[[Progress], Survey]:
@@ -82,8 +89,9 @@ def plan_survey(
             damage_is=work.damage_is,
             progress=progress,
         )
-        if painted := getattr(mask.exact, "corrections", None):
-            _confirm_painted(found, painted)
+        for name, each in ((None, mask), *others.items()):
+            if painted := getattr(each.exact, "corrections", None):
+                _confirm_painted(found, painted, [checked_kind(name)] if name else [LOSS, CRACK])
         found.restore(work.decisions)
         return found
 
@@ -158,7 +166,7 @@ def _after_computing(sources: Iterable[Source], progress: Progress) -> Progress:
     return share(progress, 80 if tiles else 0, 100, 100)
 
 
-def _confirm_painted(survey: Survey, corrections: Canvas) -> None:
+def _confirm_painted(survey: Survey, corrections: Canvas, kinds: list[str]) -> None:
     """A region that a person mostly painted is no proposal."""
     outlines = np.array([region.outline for region in survey.regions], object)
     tree, painted = shapely.STRtree(outlines), np.zeros(len(outlines))
@@ -169,5 +177,6 @@ def _confirm_painted(survey: Survey, corrections: Canvas) -> None:
             inside = shapely.contains_xy(outlines[n], left + columns + 0.5, top + rows + 0.5)
             painted[n] += inside.sum()
     for n in np.flatnonzero(painted):
-        if painted[n] >= _PAINTED * survey.regions[n].area:
-            survey.decide(int(n) + 1, "confirmed")
+        region = survey.regions[n]
+        if region.kind in kinds and painted[n] >= _PAINTED * region.area:
+            survey.decide(region.id, "confirmed")

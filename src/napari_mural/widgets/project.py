@@ -29,7 +29,7 @@ class ProjectBar(Container):
     def poll(self) -> None:
         project = project_of(self._panel.viewer)
         if project is None:
-            self.state.say("No project: your edits end with this window.")
+            self.state.say("Edits are not saved until there is a project.")
         elif project.error:
             self.state.say(f"NOT SAVED. {project.error}")
         else:

@@ -1,9 +1,10 @@
 """The table of a survey's regions. It makes only the cells that are on the screen."""
 
-from typing import Any
+from html import escape
+from typing import Any, cast
 
 import numpy as np
-from qtpy.QtCore import QAbstractTableModel, Qt
+from qtpy.QtCore import QAbstractTableModel, Qt, Signal
 from qtpy.QtGui import QColor
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
@@ -43,8 +44,10 @@ class _Model(QAbstractTableModel):
             return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
         if role == _ROLE.ForegroundRole and field == "status" and value != "proposed":
             return QColor(COLOURS[value])
-        if role != _ROLE.DisplayRole:
+        if role not in (_ROLE.DisplayRole, _ROLE.ToolTipRole):
             return None
+        if role == _ROLE.ToolTipRole and field == "kind":
+            return f"<p>{escape(value)}</p>"
         size = self.survey.sheet.size
         return figure(value * size ** _POWERS[field]) if field in _POWERS else str(value)
 
@@ -64,22 +67,34 @@ class _Model(QAbstractTableModel):
 
 
 class RegionTable(QTableView):
+    chosen = Signal()
+    """The selection has changed, or a row was clicked again."""
+
     def __init__(self) -> None:
         super().__init__()
         self._model = _Model()
         self.setModel(self._model)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(22)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setHighlightSections(False)
+        # Qt's stubs allow for views that have no headers.
+        rows = cast(Any, self.verticalHeader())
+        self._columns = cast(Any, self.horizontalHeader())
+        self._selection = cast(Any, self.selectionModel())
+        rows.hide()
+        rows.setDefaultSectionSize(22)
+        self._columns.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        status = _FIELDS.index("status")
+        self._columns.setSectionResizeMode(status, QHeaderView.ResizeMode.Fixed)
+        self.setColumnWidth(status, self.fontMetrics().horizontalAdvance("confirmed") + 14)
+        self._columns.setHighlightSections(False)
         self.setWordWrap(False)
-        self.setMinimumHeight(200)
+        for signal in (self._selection.selectionChanged, self._model.modelReset, self.clicked):
+            signal.connect(self.chosen)
+        self.setMinimumHeight(170)
         self.setSortingEnabled(True)
         self.sortByColumn(_FIELDS.index("area"), Qt.SortOrder.DescendingOrder)
 
     def show_survey(self, survey: Survey | None) -> None:
-        model, header = self._model, self.horizontalHeader()
+        model, header = self._model, self._columns
         model.beginResetModel()
         model.survey, model.ids = survey, np.arange(len(survey.regions) if survey else 0) + 1
         model.endResetModel()
@@ -87,7 +102,7 @@ class RegionTable(QTableView):
 
     def selected_ids(self) -> list[int]:
         # Qt's own list of selected rows asks for every cell.
-        spans = ((span.top(), span.bottom() + 1) for span in self.selectionModel().selection())
+        spans = ((span.top(), span.bottom() + 1) for span in self._selection.selection())
         return [id for start, stop in spans for id in self._model.ids[start:stop].tolist()]
 
     def select_id(self, id: int) -> None:
@@ -95,4 +110,6 @@ class RegionTable(QTableView):
 
     def update_cells(self) -> None:
         self._model.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(_FIELDS) - 1)
-        self.viewport().update()
+        self._model.dataChanged.emit(
+            self._model.index(0, 0), self._model.index(len(self._model.ids) - 1, len(_FIELDS) - 1)
+        )

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from magicgui.widgets import ComboBox, Container
+from qtpy.QtWidgets import QComboBox
 
 from napari_mural.errors import MuralError
 from napari_mural.survey import Survey
@@ -30,22 +31,22 @@ class Review(Container):
         """Rises with each new survey and each decision."""
         self._outlines: Outlines | None = None
         self._selected: list[int] = []
+        self._kinds: list[str] = []
         self._picking = False
         self.table = RegionTable()
         self.confirm = button("Confirm", partial(self._judge, "confirmed"), "It is damage.")
         self.reject = button("Reject", partial(self._judge, "rejected"), "It is no damage.")
         self.reopen = button("Undecide", partial(self._judge, "proposed"), "Propose it again.")
-        self.kind = ComboBox(tooltip="Choose a kind, or type a new one.")
+        self.kind = ComboBox(choices=lambda _: self._kinds, tooltip="Choose a kind, or type one.")
         self.kind.native.setEditable(True)
+        self.kind.native.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.reclassify = button("Reclassify", self._reclassify, "Give the regions this kind.")
         rows = [row(self.confirm, self.reject, self.reopen), row(self.kind, self.reclassify)]
         super().__init__(widgets=rows, labels=False)
         self.margins = (0, 0, 0, 0)
         self.native.layout().insertWidget(0, self.table)
         self.native.hide()
-        self.table.selectionModel().selectionChanged.connect(self._chosen)
-        self.table.model().modelReset.connect(self._chosen)
-        self.table.clicked.connect(self._chosen)
+        self.table.chosen.connect(self._chosen)
 
     def take(self, mask: Any, survey: Survey | None) -> None:
         if self._outlines:
@@ -54,7 +55,7 @@ class Review(Container):
         if self._pick in callbacks:
             callbacks.remove(self._pick)
         self.mask, self.survey, self.version = mask, survey, self.version + 1
-        self._outlines = survey and Outlines(self._panel.viewer, mask, survey)
+        self._outlines = Outlines(self._panel.viewer, mask, survey) if survey else None
         if survey:
             callbacks.append(self._pick)
         self.table.show_survey(survey)
@@ -104,8 +105,7 @@ class Review(Container):
                 self.table.selectRow(self.table.currentIndex().row() + 1)
 
     def _list_kinds(self) -> None:
-        text = self.kind.native.currentText()
-        self.kind.native.clear()
-        self.kind.native.addItems(self.survey.kinds if self.survey else [])
-        if text:
-            self.kind.native.setCurrentText(text)
+        text, self._kinds = self.kind.native.currentText(), self.survey.kinds if self.survey else []
+        self.kind.reset_choices()
+        if text in self._kinds:
+            self.kind.value = text

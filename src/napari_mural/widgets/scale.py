@@ -7,6 +7,7 @@ from magicgui.widgets import Container, LineEdit
 
 from napari_mural.errors import MuralError
 from napari_mural.survey import parse_length, pixel_size_from_bar
+from napari_mural.survey.units import millimetres
 from napari_mural.viewer.layers import placement_of
 from napari_mural.viewer.surveying import change_work, pixel_size_of, work_on
 from napari_mural.widgets.controls import button, row
@@ -26,7 +27,7 @@ class ScaleBox(Container):
         self.measure = button("Measure…", self._draw, "Draw a line along a scale bar.")
         self.length = LineEdit(label="Its length", tooltip="The line's true length on the wall.")
         self.length.native.setPlaceholderText("such as 10 cm, then Enter")
-        hint = Note("Click both ends of the scale bar, or of anything of known length.")
+        hint = Note("Drag a line along the scale bar, or along anything of known length.")
         self._measuring = group(hint, group(self.length), labels=False)
         sizes = group(row(self.size, self.measure, label="Pixel size"))
         super().__init__(widgets=[sizes, self._measuring], labels=False)
@@ -37,11 +38,10 @@ class ScaleBox(Container):
 
     def read(self) -> float | None:
         """Millimetres per pixel. Text that is no length is an error, and never means pixels."""
-        layer = self._layers()[0]
-        if layer is not None and self.size.value != _text(self._given()):
-            size = parse_length(self.size.value) if self.size.value.strip() else None
-            change_work(self._panel.viewer, layer, pixel_size_mm=size)
-            self.poll()
+        self.poll()
+        if self._bar in list(self._panel.viewer.layers) and self._bar.nshapes:
+            self._take_bar()
+        self._take_text()
         return self.value
 
     @property
@@ -65,7 +65,14 @@ class ScaleBox(Container):
 
     def _typed(self) -> None:
         with self._panel.faults_shown():
-            self.read()
+            self._take_text()
+
+    def _take_text(self) -> None:
+        layer = self._layers()[0]
+        if layer is not None and self.size.value != _text(self._given()):
+            size = parse_length(self.size.value) if self.size.value.strip() else None
+            change_work(self._panel.viewer, layer, pixel_size_mm=size)
+            self.size.value = _text(size)
 
     def _draw(self) -> None:
         viewer, layer = self._panel.viewer, self._layers()[0]
@@ -82,14 +89,21 @@ class ScaleBox(Container):
             self.poll()
 
     def _measured(self) -> None:
-        viewer, layer, bar = self._panel.viewer, self._layers()[0], self._bar
         with self._panel.faults_shown():
-            if layer is None or not bar.nshapes or bar.shape_type[-1] not in ("line", "path"):
-                raise MuralError("There is no line yet: draw one along the scale bar.")
-            points = [layer.world_to_data(bar.data_to_world(point)) for point in bar.data[-1]]
-            change_work(viewer, layer, pixel_size_mm=pixel_size_from_bar(points, self.length.value))
-            viewer.layers.remove(bar)
-            self.poll()
+            self._take_bar()
+
+    def _take_bar(self) -> None:
+        viewer, layer, bar = self._panel.viewer, self._layers()[0], self._bar
+        if layer is None or not bar.nshapes or bar.shape_type[-1] not in ("line", "path"):
+            raise MuralError("There is no line yet: draw one along the scale bar.")
+        if not self.length.value.strip():
+            raise MuralError("The line has no length yet: type it, or delete its layer.")
+        points = [layer.world_to_data(bar.data_to_world(point)) for point in bar.data[-1]]
+        size = millimetres(pixel_size_from_bar(points, self.length.value))
+        change_work(viewer, layer, pixel_size_mm=size)
+        viewer.layers.remove(bar)
+        viewer.layers.selection.active = layer
+        self.poll()
 
 
 def _text(size: float | None) -> str:

@@ -17,7 +17,14 @@ from napari_mural.survey.report import figure
 from napari_mural.viewer.display import display_of
 from napari_mural.viewer.kinds import likely_kind
 from napari_mural.viewer.layers import is_picture, source_of
-from napari_mural.viewer.surveying import change_work, is_mask, plan_survey, wall_of, work_on
+from napari_mural.viewer.surveying import (
+    change_work,
+    is_class,
+    is_mask,
+    plan_survey,
+    wall_of,
+    work_on,
+)
 from napari_mural.widgets.brush import BrushBar
 from napari_mural.widgets.controls import TaskBar, agreed, button
 from napari_mural.widgets.panel import Fold, LayerChoice, Note, Panel, group
@@ -32,12 +39,13 @@ class SurveyWidget(Panel):
         self._surveyed: tuple[Any, ...] | None = None
         self._summed: tuple[Any, ...] | None = None
         self._chosen: Any = None
+        self._masks: list[Any] = []
         self.project = ProjectBar(self)
-        self.mask = LayerChoice(self.viewer, is_mask, label="Mask")
+        self.mask: Any = LayerChoice(self.viewer, is_mask, label="Mask")
         self.background = LayerChoice(self.viewer, _is_background, "none", label="Background")
         self.background.tooltip = "The photograph or drawing under the damage, in the report."
         self.scale = ScaleBox(self, lambda: [self.mask.value, self.background.value])
-        self.settings = {
+        self.settings: dict[str, Any] = {
             "title": LineEdit(label="Title", tooltip="The wall's name, for the report."),
             "min_area": SpinBox(label="Least area, px", max=10**9),
             "crack_width": SpinBox(label="Widest crack, px", max=100),
@@ -47,22 +55,24 @@ class SurveyWidget(Panel):
             ),
         }
         self.settings["crack_width"].native.setSpecialValueText("automatic")
-        self.classes = Select(label="Further kinds", choices=lambda _: self._other_masks())
+        self.classes = Select(label="With kinds", choices=lambda _: self._other_masks())
         self.classes.tooltip = "Other masks to survey too. Each layer's name becomes a kind."
-        self.classes.max_height = 70
+        self._further = group(self.classes)
+        self._further.max_height = 50
         self.button = button("Survey", self.start, "Find and measure every region of damage.")
         self.task = TaskBar(self)
         self.summary, self.stale, self.written = Note(), Note(style="color: #e6a100"), Note()
         self.review = Review(self)
         self.brush = BrushBar(self, self.mask, "damage", size=20)
         self.export = button("Export report and maps…", self._ask_folder, ", ".join(NAMES))
-        self.more = Fold("More settings", group(*self.settings.values(), self.classes))
+        self.more = Fold("More settings", group(*self.settings.values()))
         self.fill(
-            *(group(self.mask, self.background), self.scale, self.more, self.button),
+            *(group(self.mask, self.background), self._further, self.scale, self.more, self.button),
             *(self.task, self.fault, self.summary, self.review),
             *(Note("Correct the mask:"), self.brush, self.stale),
             *(self.export, self.written, self.project),
         )
+        self.native.widget().layout().setStretchFactor(self.review.native, 100)
         for name, control in self.settings.items():
             control.changed.connect(partial(self._set, name))
         self.native.destroyed.connect(self.task.stop)
@@ -87,8 +97,9 @@ class SurveyWidget(Panel):
                 survey = current or resurvey(share(progress, 0, 50, 100))
                 survey.set_pixel_size(size)
                 rest = share(progress, 0 if current else 50, 100, 100)
-                options = {"background": background, "title": title, "overwrite": overwrite}
-                survey.write(folder, progress=rest, **options)
+                survey.write(
+                    folder, background=background, title=title, overwrite=overwrite, progress=rest
+                )
                 return survey
 
             def done(survey: Survey) -> None:
@@ -100,14 +111,14 @@ class SurveyWidget(Panel):
             self.task.start("Exporting", work, done)
 
     def poll(self) -> None:
+        if not self.task.busy:
+            self._follow_masks()
         if self.mask.value is not self._chosen:
             self._choose(self.mask.value)
         for part in (self.project, self.scale, self.task, self.brush, self.review):
             part.poll()
         for control in (self.button, self.export, self.review, self.mask, self.scale):
             control.enabled = not self.task.busy
-        if list(self.classes.choices) != [layer for _, layer in self._other_masks()]:
-            self.classes.reset_choices()
         survey = self.review.survey
         outdated = survey and self._surveyed != self._state()
         self.stale.say("The table is out of date: Survey again." if outdated else None)
@@ -116,7 +127,22 @@ class SurveyWidget(Panel):
             if survey:
                 survey.set_pixel_size(self.scale.value)
                 self.review.table.update_cells()
-            self.summary.say(survey and _summary(survey))
+            self.summary.say(_summary(survey) if survey else None)
+
+    def _follow_masks(self) -> None:
+        """Turn to a new mask, and count the classes of a taught model in."""
+        new = [layer for layer in self.mask.choices if layer not in self._masks]
+        self._masks = list(self.mask.choices)
+        if whole := [layer for layer in new if layer.visible and not is_class(layer)]:
+            self.mask.value = whole[0]
+        others = [layer for _, layer in self._other_masks()]
+        if new or list(self.classes.choices) != others:
+            wall = wall_of(self.viewer, self.mask.value) if others else None
+            taught = [each for each in new if is_class(each) and wall_of(self.viewer, each) is wall]
+            ticked = (*self.classes.value, *taught)
+            self.classes.reset_choices()
+            self.classes.value = [layer for layer in others if layer in ticked]
+        self._further.native.setHidden(not others)
 
     def _choose(self, mask: Any) -> None:
         earlier, self._chosen = self._chosen, mask
@@ -153,7 +179,9 @@ class SurveyWidget(Panel):
         return self.mask.value
 
     def _other_masks(self) -> list[tuple[str, Any]]:
-        return [(each.name, each) for each in self.mask.choices if each is not self.mask.value]
+        mask = self.mask.value
+        same = (mask, wall_of(self.viewer, mask)) if mask is not None else ()
+        return [(each.name, each) for each in self.mask.choices if each not in same]
 
     def _classes(self) -> dict[str, Any]:
         return {layer.name: layer for layer in self.classes.value}
@@ -193,7 +221,7 @@ def _summary(survey: Survey) -> str:
     sheet = survey.sheet
     unit = "mm²" if sheet.unit == "mm" else "px"
     lines = [
-        f"{counts[status]:,} {status}, {figure(areas[status] * sheet.size**2)} {unit}"
+        f"{counts[status]} {status}: {figure(areas[status] * sheet.size**2)} {unit}"
         for status in ("proposed", "confirmed", "rejected")
         if counts[status]
     ]
