@@ -2,7 +2,7 @@
 
     python benchmarks/damage.py MURALS INTACT...
 
-MURALS holds the sources in labels/index.csv. INTACT are undamaged pictures that were not trained on.
+MURALS holds the sources in labels/index.csv. INTACT are undamaged pictures, never trained on.
 """
 
 import argparse

@@ -7,6 +7,7 @@ The recipe format is described in README.md beside this file.
 
 import argparse
 import csv
+from itertools import pairwise
 from pathlib import Path
 
 import cv2
@@ -52,7 +53,7 @@ def follow(grey: np.ndarray, points: np.ndarray, width: int) -> np.ndarray:
         around = ridge[top : y + 4, left : x + 4]
         anchors.append(np.add(np.unravel_index(around.argmax(), around.shape), (top, left)))
     area = np.zeros_like(grey)
-    for start, end in zip(anchors, anchors[1:], strict=False):
+    for start, end in pairwise(anchors):
         path, _ = route_through_array(cost, start, end)
         area[tuple(np.transpose(path))] = 1
     return cv2.dilate(area, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width)))

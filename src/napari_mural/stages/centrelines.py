@@ -25,7 +25,7 @@ class Centrelines:
             far = np.full(seeds.shape, 1000, np.float32)
             return cls(nowhere, nowhere * 0, np.zeros(seeds.shape, np.int32), far)
         where = np.nonzero(seeds)
-        grid = np.dstack(np.indices(seeds.shape, np.float32)[::-1])
+        grid = np.dstack([*np.indices(seeds.shape, np.float32)[::-1]])
         # The mean of the skeleton's pixels nearby lies on the smooth line that they step along.
         weight = blur(seeds.astype(np.float32), 1.1)
         points = blur(grid * seeds[..., None], 1.1)[where] / weight[where][:, None]
@@ -35,7 +35,7 @@ class Centrelines:
         labels = cv2.distanceTransformWithLabels(
             1 - seeds, cv2.DIST_L2, 5, None, None, cv2.DIST_LABEL_PIXEL
         )[1]
-        nearest = labels - 1
+        nearest = np.asarray(labels, np.int32) - 1
         offset, normal = grid - points.take(nearest, 0), normals.take(nearest, 0)
         across = offset[..., 0] * normal[..., 0] + offset[..., 1] * normal[..., 1]
         along = np.abs(offset[..., 0] * normal[..., 1] - offset[..., 1] * normal[..., 0])

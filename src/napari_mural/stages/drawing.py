@@ -1,4 +1,7 @@
-from napari_mural.records import Record
+from typing import ClassVar
+
+from napari_mural.pixels import Pixels
+from napari_mural.records import Kind, Record
 from napari_mural.stages.base import Stage, as_function
 from napari_mural.stages.enhance import Enhance
 from napari_mural.stages.lines import ExtractLines
@@ -12,10 +15,12 @@ class DrawLines(RefineLines, ExtractLines, Enhance):
     """
 
     name = "draw"
-    takes = ("photo", "enhanced")
-    gives = "drawing"
+    takes: ClassVar[tuple[Kind, ...]] = ("photo", "enhanced")
+    gives: ClassVar[Kind] = "drawing"
     main = ("scale", "weight")
-    choose_scale = Stage.choose_scale
+
+    def choose_scale(self, pixels: Pixels, record: Record, subject: str) -> float:
+        return Enhance.choose_scale(self, pixels, record, subject)
 
     def parts(self, record: Record) -> list[Stage]:
         stages = (self._part(Enhance), self._part(ExtractLines), self._part(RefineLines))

@@ -1,11 +1,12 @@
 from functools import partial
 from math import ceil
+from typing import ClassVar
 
 import cv2
 import numpy as np
 from pydantic import Field
 
-from napari_mural.records import Record
+from napari_mural.records import Kind, Record
 from napari_mural.stages.base import Stage, as_function
 from napari_mural.stages.resample import resize, to_working
 from napari_mural.tiling import Operation
@@ -20,7 +21,7 @@ class Enhance(Stage):
     """
 
     name = "enhance"
-    gives = "enhanced"
+    gives: ClassVar[Kind] = "enhanced"
     main = ("clip_limit", "smoothing")
 
     clip_limit: float = Field(

@@ -1,9 +1,10 @@
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from napari_mural.models import weights
+from napari_mural.records import Kind
 from napari_mural.stages import classical
 from napari_mural.stages.base import Stage, as_function
 from napari_mural.stages.learned import ink_network
@@ -21,7 +22,7 @@ class ExtractLines(Stage):
     """
 
     name = "lines"
-    gives = "drawing"
+    gives: ClassVar[Kind] = "drawing"
     main = ("scale", "method")
 
     method: Literal["mlinenet", "sobel", "canny"] = Field(

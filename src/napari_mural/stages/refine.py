@@ -1,6 +1,6 @@
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from napari_mural import tones
 from napari_mural.errors import MuralError
 from napari_mural.models import weights
 from napari_mural.pixels import Pixels
-from napari_mural.records import Record
+from napari_mural.records import Kind, Record
 from napari_mural.stages import classical
 from napari_mural.stages.base import Stage, as_function
 from napari_mural.stages.centrelines import Centrelines
@@ -28,8 +28,8 @@ class RefineLines(Stage):
     """
 
     name = "refine"
-    takes = ("drawing", "photo")
-    gives = "drawing"
+    takes: ClassVar[tuple[Kind, ...]] = ("drawing", "photo")
+    gives: ClassVar[Kind] = "drawing"
     main = ("weight", "refiner")
 
     weight: float | None = Field(

@@ -29,7 +29,7 @@ def to_working(tile: np.ndarray, scale: float) -> np.ndarray:
 
 
 def at_scale(function: TileFunction, scale: float, halo: int, stride: int = 4) -> Operation:
-    """Run `function` on working pixels, in which `halo` and `stride` (a multiple of 4) are given."""
+    """Run `function` on working pixels, the unit of `halo` and of `stride` (a multiple of 4)."""
     resampling = 0 if scale == 1 else 4
     run = partial(_through_working, function, scale)
     return Operation(run, ceil((halo + resampling) * scale), round(stride * scale))

@@ -35,7 +35,7 @@ class _Outline:
 def tile_graph(tiled: Tiled) -> da.Array:
     """One task a tile. It reads its own window of a store, or takes the blocks of a dask source."""
     source = tiled.source
-    blocks = None
+    blocks: Any = None
     if is_dask(source):
         blocks = source.rechunk({2: -1}) if source.ndim == 3 else source
         edges = [np.cumsum((0, *sizes)) for sizes in blocks.chunks[:2]]

@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from napari_mural.stages.resample import blur
-from napari_mural.training.chance import Rng, log_uniform, mix, noise, pick
+from napari_mural.training.chance import Rng, floats, log_uniform, mix, noise, pick
 from napari_mural.training.materials import Materials
 from napari_mural.training.real_damage import transplant
 
-_GROUNDS = np.float32(
+_GROUNDS = floats(
     [[225, 215, 195], [200, 180, 150], [165, 135, 105], [240, 238, 232], [150, 145, 135]]
 )
 
@@ -40,7 +40,7 @@ def weather(rng: Rng, materials: Materials, colour: np.ndarray) -> np.ndarray:
         field += rng.random() * noise(rng, shape, 70)
         cover = ((field - rng.uniform(0, 1.6)) * log_uniform(rng, 0.3, 2)).clip(0, 1)
         stain = pick(
-            rng, [colour * np.float32([0.5, 0.42, 0.35]), colour * 0.4, pick(rng, list(_GROUNDS))]
+            rng, [colour * floats([0.5, 0.42, 0.35]), colour * 0.4, pick(rng, list(_GROUNDS))]
         )
         colour = mix(colour, stain, cover * rng.uniform(0.25, 0.9))
     return colour

@@ -5,6 +5,7 @@ from typing import TypeAlias, TypeVar
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from napari_mural.stages.resample import blur
 
@@ -13,7 +14,12 @@ T = TypeVar("T")
 
 
 def pick(rng: Rng, items: Sequence[T]) -> T:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
+
+
+def floats(values: ArrayLike) -> np.ndarray:
+    """Colours and the like, in the type that keeps a picture from growing to float64."""
+    return np.asarray(values, np.float32)
 
 
 def log_uniform(rng: Rng, low: float, high: float) -> float:
@@ -58,7 +64,7 @@ def placement(
     x, y = (rng.uniform(min(margin, n / 2), max(n - margin, n / 2)) for n in shape[1::-1])
     angle = 90 * rng.integers(4) + (rng.uniform(-45, 45) if turn else 0)
     matrix = cv2.getRotationMatrix2D((round(x) - 0.5, round(y) - 0.5), float(angle), zoom)
-    matrix[:, 2] += ((side - 1) / 2 - round(x) + 0.5, (side - 1) / 2 - round(y) + 0.5)
+    matrix[:, 2] = matrix[:, 2] + side / 2 - np.round([x, y])
     return matrix
 
 

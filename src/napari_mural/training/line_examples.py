@@ -92,7 +92,7 @@ class LineExamples:
 def _without_strokes(crop: LabelledCrop) -> np.ndarray:
     """Bare wall, and the damage with its outline."""
     damage = (crop.mask > UNSURE).astype(np.uint8)
-    return cv2.dilate(damage, np.ones((5, 5), np.uint8)) | (crop.bare > 0)
+    return np.maximum(cv2.dilate(damage, np.ones((5, 5), np.uint8)), crop.bare > 0)
 
 
 def enhanced(rng: Rng, photo: np.ndarray) -> np.ndarray:

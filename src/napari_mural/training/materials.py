@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from napari_mural.stages.resample import blur
-from napari_mural.training.chance import Rng, log_uniform, noise, pick, placement, warp
+from napari_mural.training.chance import Rng, floats, log_uniform, noise, pick, placement, warp
 from napari_mural.training.motifs import ornament
 from napari_mural.training.skeletons import skeleton_crop
 
@@ -56,9 +56,9 @@ class Materials:
         grain = noise(rng, shape, log_uniform(rng, 1, 12), rng.uniform(0.7, 1.2))
         streaks = noise(rng, shape, rng.uniform(1, 3), stretch=rng.uniform(3, 15))
         tone = 1 + rng.uniform(0.01, 0.1) * (grain + (rng.random() < 0.4) * streaks)
-        return tone[..., None] * np.float32([200, 180, 150])
+        return tone[..., None] * floats([200, 180, 150])
 
     def grain(self, rng: Rng, side: int) -> np.ndarray:
         """A wall's texture without its colour: the logarithm of what to multiply by."""
         wall = np.log(self.wall(rng, side).clip(0) + 20)
-        return wall - (blur(wall, 5) if rng.random() < 0.3 else np.float32(cv2.mean(wall)[:3]))
+        return wall - (blur(wall, 5) if rng.random() < 0.3 else floats(cv2.mean(wall)[:3]))

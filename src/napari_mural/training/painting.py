@@ -8,11 +8,11 @@ from skimage.morphology import skeletonize
 
 from napari_mural.stages.centrelines import Centrelines
 from napari_mural.stages.resample import blur
-from napari_mural.training.chance import Rng, log_uniform, mix, noise, pick
+from napari_mural.training.chance import Rng, floats, log_uniform, mix, noise, pick
 from napari_mural.training.materials import Materials
 from napari_mural.training.skeletons import nearest_component, stroke_numbers
 
-_INKS = np.float32(
+_INKS = floats(
     [[25, 22, 20], [25, 22, 20], [45, 40, 42], [70, 42, 30], [150, 55, 40], [238, 232, 220]]
 )
 
@@ -37,7 +37,7 @@ class Painting:
         left, centre, right = (self.lines.beside(image, sign * self.reach) for sign in (-1, 0, 1))
         steps = np.stack([left - right, centre - (left + right) / 2])
         # JPEG, and the eye, keep less of a change in hue than of one in lightness.
-        return (steps + steps @ np.float32([[0.3], [0.59], [0.11]])) / 2
+        return (steps + steps @ floats([[0.3], [0.59], [0.11]])) / 2
 
 
 def paint(rng: Rng, materials: Materials, side: int) -> Painting:
@@ -75,8 +75,8 @@ def _regions(rng: Rng, strokes: np.ndarray) -> np.ndarray:
     regions = nearest_component(inside)
     if rng.random() < 0.2:
         # A second tone in the middle of some areas, as on petals and ribbons.
-        core = blur(apart.clip(0, 30), 2) > rng.uniform(4.5, 9)
-        core = cv2.morphologyEx(core.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+        deep = blur(apart.clip(0, 30), 2) > rng.uniform(4.5, 9)
+        core = cv2.morphologyEx(deep.astype(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
         regions = 2 * regions + core * (rng.random(regions.max() + 1) < 0.5).take(regions)
     return regions
 

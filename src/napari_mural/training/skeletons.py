@@ -18,7 +18,7 @@ def skeleton_crop(rng: Rng, drawing: np.ndarray, side: int, zoom: float) -> np.n
     crop = warp(drawing, matrix, wide, 255 if rng.random() < 0.6 else None)
     ink = (blur(crop, 0.55 * max(zoom, 1)) < 165).astype(np.uint8)
     solid = cv2.erode(ink, _SQUARE, iterations=round(3 * max(zoom, 1)))
-    ink &= 1 - cv2.dilate(solid, _SQUARE, iterations=round(max(zoom, 1)))
+    ink[cv2.dilate(solid, _SQUARE, iterations=round(max(zoom, 1))) > 0] = 0
     skeleton = skeletonize(ink)
     if wide == side:
         return skeleton
@@ -31,7 +31,7 @@ def stroke_numbers(skeleton: np.ndarray) -> np.ndarray:
     """For each point of a skeleton, a number that it shares with its stroke, up to a junction."""
     seeds = skeleton.astype(np.uint8)
     junctions = cv2.dilate(seeds * (cv2.boxFilter(seeds, -1, (3, 3), normalize=False) > 3), _SQUARE)
-    return nearest_component(seeds & ~junctions)[skeleton]
+    return nearest_component(skeleton & (junctions == 0))[skeleton]
 
 
 def nearest_component(mask: np.ndarray) -> np.ndarray:
