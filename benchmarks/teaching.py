@@ -8,6 +8,7 @@ MURALS holds the sources in labels/index.csv. The random forest needs the `bench
 import argparse
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 
 import numpy as np
 from skimage.feature import multiscale_basic_features
@@ -15,7 +16,10 @@ from sklearn.ensemble import RandomForestClassifier
 from tables import head, row
 
 import napari_mural as nm
+from napari_mural.stages.damage import DetectDamage
 from napari_mural.training.folders import UNSURE, labelled_crops
+from napari_mural.training.sample import sample_mural
+from napari_mural.training.teach import Pupil
 
 
 def dabs(mask, seed, intact=10, damage=10):
@@ -57,6 +61,21 @@ METHODS = {
 }
 
 
+def time_updates(model):
+    """From a stroke to the whole map, as in the widget, less the drawing on the screen."""
+    mural, seconds = sample_mural(), []
+    pupil = Pupil(mural.photo, DetectDamage(model=model))
+    for count in range(5, 11):
+        strokes = dabs(mural.damage, (0,), count, count)
+        began = perf_counter()
+        nm.detect_damage(mural.photo, model=pupil.learn(strokes, {}))
+        seconds.append(perf_counter() - began)
+    size = "{1} x {0}".format(*mural.damage.shape)
+    print(
+        f"\nUpdate of {size} px: {seconds[0]:.1f} s at first, then {np.median(seconds[1:]):.1f} s"
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("murals", type=Path)
@@ -83,6 +102,7 @@ def main():
             dice.append(nm.metrics.score_damage(chance, crop.mask).dice)
             kept.append(((chance >= 0.5) == (strokes == 2))[strokes > 0].mean())
         row(name, *(np.mean(dice, where=each) for each in groups.values()), f"{np.mean(kept):.1%}")
+    time_updates(options.model)
 
 
 if __name__ == "__main__":

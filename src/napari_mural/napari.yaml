@@ -15,6 +15,9 @@ contributions:
     - id: napari-mural.damage
       title: Detect damage
       python_name: napari_mural.widgets.stages:DetectDamage
+    - id: napari-mural.teach
+      title: Teach
+      python_name: napari_mural.widgets.teach:TeachWidget
     - id: napari-mural.compare
       title: Compare
       python_name: napari_mural.widgets.compare:CompareWidget
@@ -41,6 +44,7 @@ contributions:
     - { command: napari-mural.draw, display_name: Line drawing, tabify: true }
     - { command: napari-mural.refine, display_name: Refine, tabify: true }
     - { command: napari-mural.damage, display_name: Detect damage, tabify: true }
+    - { command: napari-mural.teach, display_name: Teach, tabify: true }
     - { command: napari-mural.compare, display_name: Compare, tabify: true }
     - { command: napari-mural.survey, display_name: Survey, tabify: true }
     - { command: napari-mural.strokes, display_name: Trace strokes, tabify: true }
@@ -52,6 +56,7 @@ contributions:
       - command: napari-mural.refine
     napari/layers/segment:
       - command: napari-mural.damage
+      - command: napari-mural.teach
     napari/layers/measure:
       - command: napari-mural.compare
       - command: napari-mural.survey

@@ -45,6 +45,7 @@ def run(
 ) -> None:
     """Write NAME_enhanced, NAME_drawing and NAME_damage for each photograph.
 
+    Each class of a taught model adds NAME_damage-CLASS.
     A bad file does not stop the rest, but makes the exit status 1. Results that are up to date
     are kept, so an interrupted batch goes on where it stopped.
     """

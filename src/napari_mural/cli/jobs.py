@@ -1,5 +1,6 @@
 """The steps of a command that turns files into results: open, plan, write."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,13 +12,13 @@ from napari_mural.cli.progress import progress_bar
 from napari_mural.errors import MuralError
 from napari_mural.io import imwrite, open_scan
 from napari_mural.io.faults import naming
+from napari_mural.models.taught import DAMAGE
 from napari_mural.pixels import Pixels
 from napari_mural.records import record_of, remember
 from napari_mural.stages.base import Plan, Stage
+from napari_mural.stages.damage import DetectDamage
 from napari_mural.stages.enhance import Enhance
 from napari_mural.stages.mask import as_mask
-
-RESULTS = ("enhanced", "drawing", "damage")
 
 
 def open_image(path: Path) -> Pixels:
@@ -31,14 +32,30 @@ def plan_for(path: Path, image: Pixels, stage: Stage) -> Plan:
 
 
 def plan_all(
-    path: Path, image: Pixels, drawing: Stage, damage: Stage, threshold: float
+    path: Path, image: Pixels, drawing: Stage, damage: DetectDamage, threshold: float
 ) -> dict[str, Plan]:
-    """The plans for `RESULTS`. The scale is chosen for the drawing, and handed on."""
+    """The plans of all results, by name. The scale is chosen for the drawing, and handed on."""
     drawn = plan_for(path, image, drawing)
     remember(image, record_of(image).model_copy(update={"scale": drawn.record.scale}))
     enhance = Enhance(**{name: getattr(drawing, name) for name in Enhance.model_fields})
-    mask = as_mask(plan_for(path, image, damage), threshold)
-    return dict(zip(RESULTS, (enhance.plan(image), drawn, mask), strict=True))
+    plans = {"enhanced": enhance.plan(image), "drawing": drawn}
+    for name, kind in _masks(damage).items():
+        stage = damage.model_copy(update={"kind": kind})
+        plans[name] = as_mask(plan_for(path, image, stage), threshold)
+    return plans
+
+
+def _masks(damage: DetectDamage) -> dict[str, str]:
+    """The kinds to map, by the end of their files' names: all, unless one class is named."""
+    masks = {DAMAGE: DAMAGE}
+    for number, kind in enumerate(damage.taught.classes if damage.taught else (), 1):
+        # A class's name comes from a file, and must not choose the folder.
+        words = "-".join(re.findall(r"[^\W_]+", kind.lower())).encode()[:32].decode(errors="ignore")
+        name = f"{DAMAGE}-{words or number}"
+        while name in masks:
+            name += f"-{number}"
+        masks[name] = kind
+    return {name: kind for name, kind in masks.items() if damage.kind in (DAMAGE, kind)}
 
 
 def write(output: Path, plan: Plan, *, overwrite: bool) -> None:

@@ -32,10 +32,15 @@ def normalise(images: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
 
 
 @contextmanager
-def turn() -> Iterator[None]:
-    """Sole use of torch's threads, with no gradients."""
+def one_thread() -> Iterator[None]:
+    """A turn for many small steps, on which threads would mostly wait for each other."""
     with _turn, torch.inference_mode():
-        yield
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
 
 
 @contextmanager
@@ -43,8 +48,8 @@ def running(weights: Weights, choice: str, tile: np.ndarray) -> Iterator[tuple[A
     """A turn with the network and its input, both on the chosen device."""
     device = choose_device(choice)
     dtype = precision(device)
-    pixels = torch.from_numpy(np.require(np.atleast_3d(tile), requirements="CW"))[None]
-    with turn():
+    pixels = torch.from_numpy(np.require(np.atleast_3d(tile), requirements=["C", "W"]))[None]
+    with _turn, torch.inference_mode():
         yield _ready(weights, device, dtype), normalise(pixels.to(device), dtype)
 
 

@@ -1,6 +1,7 @@
 """What a taught model sees of a tile, and what it makes of that.
 
 Stored models depend on every constant here: a change needs a new version of their format.
+Only the network runs in torch. The rest takes no turn, so that tiles run side by side.
 """
 
 import hashlib
@@ -8,12 +9,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
+from scipy.special import expit
 
 from napari_mural.errors import MuralError
-from napari_mural.models.inference import running, turn
+from napari_mural.models.inference import running
 from napari_mural.models.layers import enlarge
 from napari_mural.models.taught import Head
 from napari_mural.models.weights import Weights
@@ -21,48 +20,64 @@ from napari_mural.tiling.cache import TileCache
 
 _SEEN = TileCache(512 * 2**20)
 """The network's view of recent tiles, so that a new stroke does not run it again."""
+_MAPPED = TileCache(128 * 2**20)
+"""Recent maps, so that a stroke of one class costs the others nothing."""
 _SURE = 4
 """A logit beyond which a finer look will not change the answer."""
 _BATCH = 2048
 """So many pixels' likenesses stay in the processor's cache."""
+_FEW_ROWS = 32
 
 
 @dataclass(frozen=True)
 class Features:
-    colour: Tensor
+    colour: np.ndarray
     """(height, width, channels)."""
-    levels: list[Tensor]
+    levels: list[np.ndarray]
     """The encoder's features at 1/16, 1/8 and 1/4 of the size: (height, width, channels) each."""
-    logit: Tensor
+    logit: np.ndarray
 
-    def at(self, rows: Tensor, columns: Tensor) -> Tensor:
-        """A row for each pixel: its colour, its deep features, and last the network's logit."""
-        deep = [self.between(level.float(), rows, columns) for level in self.levels]
-        return torch.cat([self.colour[rows, columns], *deep, self.logit[rows, columns, None]], 1)
+    def at(self, pixels: np.ndarray) -> np.ndarray:
+        """A row for each flat index: its colour, its deep features, and the network's logit."""
+        deep = [self.between(level, pixels) for level in self.levels]
+        return np.column_stack([_take(self.colour, pixels), *deep, self.logit.take(pixels)])
 
-    def between(self, level: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+    def between(self, level: np.ndarray, pixels: np.ndarray) -> np.ndarray:
         """Interpolate a coarse level at these pixels."""
-        height, width = self.logit.shape
-        grid = torch.stack([(columns + 0.5) / width, (rows + 0.5) / height], 1)[None, None] * 2 - 1
-        planes = level.permute(2, 0, 1)[None]
-        return functional.grid_sample(planes, grid, "bilinear", "border", False)[0, :, 0].T
+        size = np.array(level.shape[:2])[:, None] - 1
+        place = np.array(np.divmod(pixels, self.logit.shape[1]))
+        place = ((place + 0.5) * (len(level) / len(self.logit)) - 0.5).clip(0, size)
+        low = np.minimum(place.astype(int), size - 1)
+        down, across = (place - low).astype(np.float32)
+        width = level.shape[1]
+        corners = (low[0] * width + low[1])[:, None] + (0, 1, width, width + 1)
+        shares = [a * b for a in (1 - down, down) for b in (1 - across, across)]
+        return (np.stack(shares, 1)[:, None] @ _take(level, corners))[:, 0]
+
+
+def _take(image: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    return image.reshape(-1, image.shape[2]).take(pixels, 0)
 
 
 def features_of(base: Weights, device: str, tile: np.ndarray, *, keep: bool) -> Features:
     """`tile` is 8-bit RGB in working pixels. With `keep`, the network's part is remembered."""
-    tile = np.ascontiguousarray(tile)
-    key = (base.sha256, device, tile.shape, hashlib.sha256(tile.data).digest())
+    key = _key(base, device, tile)
     found = [_SEEN.get((*key, part)) for part in range(4)]
     parts = [part for part in found if part is not None]
     if len(parts) < len(found):
         with running(base, device, tile) as (network, image):
             encoded, _, maps = network.describe(image)
-            logit = maps[-1] if (k := len(tile) // maps[-1].shape[2]) == 1 else enlarge(maps[-1], k)
-            parts = [x[0].permute(1, 2, 0).half().cpu().numpy() for x in (*encoded[1:4], logit)]
+            factor = len(tile) // maps[-1].shape[2]
+            outputs = (*encoded[1:4], maps[-1] if factor == 1 else enlarge(maps[-1], factor))
+            parts = [x[0].permute(1, 2, 0).half().contiguous().cpu().numpy() for x in outputs]
         for index, part in enumerate(parts if keep else ()):
             _SEEN.put((*key, index), part)
-    *levels, logit = map(torch.from_numpy, parts)
-    return Features(torch.from_numpy(_colour(tile)), levels, logit[..., 0].float().clamp_(-8, 8))
+    *levels, logit = (part.astype(np.float32) for part in parts)
+    return Features(_colour(tile), levels, logit[..., 0].clip(-8, 8))
+
+
+def _key(base: Weights, device: str, tile: np.ndarray) -> tuple[object, ...]:
+    return base.sha256, device, tile.shape, hashlib.sha256(tile.tobytes()).digest()
 
 
 def _colour(tile: np.ndarray) -> np.ndarray:
@@ -79,49 +94,69 @@ def _colour(tile: np.ndarray) -> np.ndarray:
     lightness, red, yellow = cv2.split(fine)
     ridge = lightness - blur(light, 3)
     # Over lightness, a colour stays much the same in shadow.
-    hues = [red / (lightness + 16), yellow / (lightness + 16)]
+    hues = cv2.merge([cv2.divide(each, lightness + np.float32(16)) for each in (red, yellow)])
     roughness = np.log(blur(abs(light - blur(light, 1)), 2) + 0.3)
-    return cv2.merge([fine, blur(sharp, 2.5), fine - around, ridge, *hues, roughness])
+    return cv2.merge([fine, blur(sharp, 2.5), fine - around, ridge, hues, roughness])
 
 
-def likeness(places: Tensor, centres: Tensor) -> Tensor:
+def _product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """In pieces too small for BLAS to share among threads, which crawl when the cores are busy."""
+    padded = np.pad(rows, ((0, -len(rows) % _FEW_ROWS), (0, 0))) if len(rows) % _FEW_ROWS else rows
+    pieces = padded.reshape(-1, _FEW_ROWS, rows.shape[1]) @ np.ascontiguousarray(matrix)
+    return pieces.reshape(len(padded), -1)[: len(rows)]
+
+
+def likeness(places: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """The wide kernel, exp(-d² / 4). The narrow one is its fourth power."""
-    exponent = torch.addmm(centres.square().sum(1) / -4, places, centres.T, alpha=0.5)
+    ours, theirs = (np.einsum("ij,ij->i", each, each) / -4 for each in (places, centres))
+    exponent = _product(
+        np.column_stack([places, ours, np.ones_like(ours)]),
+        np.vstack([centres.T / 2, np.ones_like(theirs), theirs]),
+    )
     # The lower limit keeps the fourth power clear of denormal numbers, which are slow.
-    return exponent.sub_(places.square().sum(1, keepdim=True) / 4).clamp_(-16, 0).exp_()
+    return np.exp(exponent.clip(-16, 0, out=exponent), out=exponent)
 
 
 def chance(base: Weights, head: Head, device: str, keep: bool, tile: np.ndarray) -> np.ndarray:
     """The float32 probabilities of the head's class."""
-    features = features_of(base, device, tile, keep=keep)
-    widths = [level.shape[2] for level in features.levels]
-    if sum(widths) != len(head.projection):
-        raise MuralError(f"{base.file}: its tensors do not fit the network it names.")
-    gain, projection, origin, centres, votes, prior = map(torch.tensor, vars(head).values())
+    key = (*_key(base, device, tile), head)
+    result = _MAPPED.get(key)
+    if result is None:
+        features = features_of(base, device, tile, keep=keep)
+        if sum(level.shape[2] for level in features.levels) != len(head.projection):
+            raise MuralError(f"{base.file}: its tensors do not fit the network it names.")
+        result = expit(_logits(features, head))
+        if keep:
+            _MAPPED.put(key, result)
+    return result.copy()
 
-    def logits(rows: Tensor, columns: Tensor) -> Tensor:
-        parts = [features.colour[rows, columns] * gain, features.between(deep, rows, columns)]
-        wide = likeness(torch.cat(parts, 1).sub_(origin), centres)
-        told = wide @ votes[1] + wide.square_().square_() @ votes[0]
-        return told + prior[0] * features.logit[rows, columns] + prior[1]
 
-    def at(pixels: np.ndarray) -> np.ndarray:
-        rows, columns = (torch.from_numpy(each).split(_BATCH) for each in np.nonzero(pixels))
-        return torch.cat(list(map(logits, rows, columns))).numpy()
+def _logits(features: Features, head: Head) -> np.ndarray:
+    height, width = features.logit.shape
+    parts = np.split(head.projection, np.cumsum([level.shape[2] for level in features.levels]))
+    deep = np.zeros((height // 4, width // 4, head.projection.shape[1]), np.float32)
+    for level, part in zip(features.levels, parts, strict=False):
+        projected = _product(level.reshape(-1, len(part)), part).reshape(*level.shape[:2], -1)
+        deep += cv2.resize(projected, deep.shape[1::-1])
 
-    with turn():
-        shares = [
-            (level.float() @ part).numpy()
-            for level, part in zip(features.levels, projection.split(widths), strict=True)
-        ]
-        size = shares[-1].shape[1::-1]
-        deep = torch.from_numpy(np.sum([cv2.resize(share, size) for share in shares], 0))
-        # One pixel in four settles most of a wall. The rest are computed only where in doubt.
-        first = np.zeros(tile.shape[:2], bool)
-        first[::2, ::2] = True
-        result = at(first).reshape(len(tile) // 2, -1).repeat(2, 0).repeat(2, 1)
-        near = np.ones((3, 3), np.uint8)
-        doubt = (cv2.dilate(result, near) > -_SURE) & (cv2.erode(result, near) < _SURE) & ~first
-        if doubt.any():
-            result[doubt] = at(doubt)
-        return torch.from_numpy(result).nan_to_num_().sigmoid_().numpy()
+    def batch(pixels: np.ndarray) -> np.ndarray:
+        colour = _take(features.colour, pixels) * head.gain
+        places = np.hstack([colour, features.between(deep, pixels)]) - head.origin
+        kernel = likeness(places, head.centres)
+        wide = _product(kernel, head.votes[1])
+        narrow = _product(np.square(np.square(kernel, out=kernel), out=kernel), head.votes[0])
+        return (wide + narrow)[:, 0] + head.prior[0] * features.logit.take(pixels) + head.prior[1]
+
+    def at(chosen: np.ndarray) -> np.ndarray:
+        pixels = np.flatnonzero(chosen)
+        return np.hstack([batch(pixels[n : n + _BATCH]) for n in range(0, len(pixels), _BATCH)])
+
+    # One pixel in four settles most of a wall. The rest are computed only where in doubt.
+    first = np.zeros((height, width), bool)
+    first[::2, ::2] = True
+    logits = at(first).reshape(height // 2, -1).repeat(2, 0).repeat(2, 1)
+    near = np.ones((3, 3), np.uint8)
+    doubt = (cv2.dilate(logits, near) > -_SURE) & (cv2.erode(logits, near) < _SURE) & ~first
+    if doubt.any():
+        logits[doubt] = at(doubt)
+    return logits

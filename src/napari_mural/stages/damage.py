@@ -79,4 +79,10 @@ class DetectDamage(Stage):
         return at_scale(function, scale, HALO, STRIDE)
 
 
+class TaughtMap(DetectDamage):
+    """The map of one class that follows a person's strokes, beside the untaught one."""
+
+    name = "taught"
+
+
 detect_damage = as_function(DetectDamage, "detect_damage")

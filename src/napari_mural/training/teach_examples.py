@@ -144,8 +144,6 @@ class Sampler:
         return Examples(no, yes, context, self._widths, float(painted), token)
 
     def _describe(self, mark: Mark) -> list[np.ndarray]:
-        import torch
-
         from napari_mural.models.likeness import features_of
 
         prepare, detect = self.tiles.operations
@@ -161,7 +159,8 @@ class Sampler:
                 self._base, self._device, to_working(tile, self._scale), keep=True
             )
             self._widths = [level.shape[2] for level in features.levels]
-            described = features.at(*torch.from_numpy(places).long()).half().numpy()
+            pixels = np.ravel_multi_index(tuple(places.astype(int)), features.logit.shape)
+            described = features.at(pixels).astype(np.float16)
             found.extend(np.split(described, np.cumsum([len(each) for each in mark.pixels[:2]])))
             return tile
 

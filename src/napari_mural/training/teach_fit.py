@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from napari_mural.models.inference import one_thread
 from napari_mural.models.likeness import likeness
 from napari_mural.models.taught import COLOUR_CHANNELS, DEEP_CHANNELS, Head
 from napari_mural.training.teach_examples import Examples
@@ -24,6 +25,7 @@ _ENOUGH = 400
 """With so many working pixels on both sides, the strokes outweigh the network."""
 
 
+@one_thread()
 def fit_head(examples: Examples, *, damage: bool) -> Head:
     """The network knows only `damage`. Any other class is absent until strokes say otherwise."""
     groups = (examples.no, examples.yes, examples.context)
@@ -43,13 +45,15 @@ def fit_head(examples: Examples, *, damage: bool) -> Head:
     whiten = vectors / (values.clamp(min=0) + 1e-3 * _NARROW).sqrt()
     design = (_kernel(places, centres).double() @ whiten).float()
 
-    trust = min(examples.painted / _ENOUGH, 1)
+    trust = min(examples.painted / _ENOUGH, 1) ** 0.5
     prior = (1 - 0.6 * trust, 0) if damage else (0, trust - 3)
     side = torch.tensor([-1.0, 1, 0]).repeat_interleave(torch.tensor(sizes))
     target = torch.where(side != 0, (side + 1) / 2, rows[:, -1].sigmoid() * damage)
-    # The network's word counts for less where the wall is like a stroke.
-    unlike = 1 - likeness(places, torch.cat(kinds[:-1])).amax(1).square()
-    weight = torch.where(side != 0, 1, (3.1 - 3 * trust) * unlike**2) * _EVIDENCE
+    # The prior counts for less where the wall is like a stroke. With no network to hold it back,
+    # a class of the user's own must be more like its strokes before it spreads.
+    unlike = 1 - _wide(places, torch.cat(kinds[:-1])).amax(1) ** (1 if damage else 2)
+    say = (0.1 if damage else 0.5) + 3 * (1 - trust)
+    weight = torch.where(side != 0, 1, say * unlike**2) * _EVIDENCE
     weight /= torch.tensor(sizes).repeat_interleave(torch.tensor(sizes))
     solution = _learn(design, side, target, weight, prior[0] * rows[:, -1] + prior[1], trust)
     votes = torch.outer(torch.tensor([_NARROW, _WIDE]), (whiten @ solution.double()).float())
@@ -108,8 +112,12 @@ def _cluster(places: Tensor) -> Tensor:
     return centres
 
 
+def _wide(places: Tensor, centres: Tensor) -> Tensor:
+    return torch.from_numpy(likeness(places.numpy(), centres.numpy()))
+
+
 def _kernel(places: Tensor, centres: Tensor) -> Tensor:
-    wide = likeness(places, centres)
+    wide = _wide(places, centres)
     return _WIDE * wide + _NARROW * wide.square().square()
 
 
