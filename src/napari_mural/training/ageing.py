@@ -1,10 +1,10 @@
 """What the centuries do to a painting: grain, stains, losses, flakes, cracks and scratches."""
 
-import cv2
 import numpy as np
 
 from napari_mural.stages.resample import blur
 from napari_mural.training.chance import Rng, floats, log_uniform, mix, noise, pick
+from napari_mural.training.cracks import borrowed_cracks, crazing, running_cracks
 from napari_mural.training.materials import Materials
 from napari_mural.training.real_damage import transplant
 
@@ -24,15 +24,11 @@ def weather(rng: Rng, materials: Materials, colour: np.ndarray) -> np.ndarray:
         weave = noise(rng, shape, 1.3, stretch=rng.uniform(4, 30))
         weave += rng.random() * noise(rng, shape, 1.3, stretch=8).T
         colour = colour * (1 + np.float32(rng.uniform(0.02, 0.1)) * weave)[..., None]
-    if rng.random() < 0.2:  # Craquelure, fibres and root marks, too fine to count as damage
-        web = noise(
-            rng, shape, log_uniform(rng, 8, 40), rng.uniform(0.55, 0.75), pick(rng, [1, 1, 2])
+    if rng.random() < 0.25:  # Too fine to count as damage
+        tint = floats([1, 1, 1]) + rng.uniform(0, 0.3) * floats([-1, 0, 1])
+        colour = colour * (
+            1 - log_uniform(rng, 0.1, 0.5) * tint * crazing(rng, shape[0])[..., None]
         )
-        slope = cv2.magnitude(cv2.Sobel(web, -1, 1, 0), cv2.Sobel(web, -1, 0, 1)) / 8 + 1e-4
-        veins = (1 - np.abs(web) / slope).clip(0) * (
-            noise(rng, shape, 15) + rng.uniform(-0.6, 0.5)
-        ).clip(0, 1)
-        colour = colour * (1 - np.float32(rng.uniform(0.08, 0.4)) * veins)[..., None]
     for _ in range(pick(rng, [0, 0, 0, 1, 1, 2])):
         field = noise(
             rng, shape, log_uniform(rng, 4, 60), rng.uniform(0.6, 1.1), log_uniform(rng, 1, 2.5)
@@ -66,39 +62,25 @@ def lose_paint(rng: Rng, materials: Materials, colour: np.ndarray, lost: np.ndar
     return mix(colour, ground, lost) * (1 + np.float32(pick(rng, [0, 0.1, 0.3])) * step)[..., None]
 
 
-def crack_shape(rng: Rng, shape: tuple[int, ...], scratches: bool) -> np.ndarray:
-    """How much of each pixel is cut. Cracks zigzag and branch; scratches are straight."""
-    canvas = np.zeros((2 * shape[0], 2 * shape[1]), np.uint8)
-    starts = [complex(*rng.uniform(0, canvas.shape[::-1])) for _ in range(rng.integers(1, 6))]
-    jitter = 0.03 if scratches else rng.uniform(0.25, 0.6)
-    for index in range(len(starts) + (0 if scratches else rng.integers(5))):
-        count = int(log_uniform(rng, 6, 30 if scratches else 90))
-        wander = np.cumsum(rng.normal(0, 0.03 if scratches else 0.16, count))
-        heading = rng.uniform(0, 7) + wander + rng.normal(0, jitter, count)
-        path = starts[index] + np.cumsum(rng.uniform(2, 10, count) * np.exp(1j * heading))
-        starts.append(rng.choice(path))
-        points = np.stack([path.real, path.imag], 1).astype(np.int32)
-        widths = log_uniform(rng, 1, 4) * np.exp(rng.normal(0, 0.4, count))
-        for start, end, width in zip(points, points[1:], widths, strict=False):
-            cv2.line(canvas, start, end, 255, max(round(width), 1))
-    return cv2.resize(canvas, shape[1::-1], interpolation=cv2.INTER_AREA) / np.float32(255)
-
-
 def damage(rng: Rng, materials: Materials, colour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The picture with any of the kinds of damage, or none, and how much of each pixel is hit."""
     shape = colour.shape[:2]
-    if materials.donors and rng.random() < 0.35:
+    if materials.cracked and rng.random() < 0.15:
+        return borrowed_cracks(rng, materials.cracked, colour)
+    if materials.donors and rng.random() < 0.25:
         return transplant(rng, materials.donors, colour)
     hit = np.zeros(shape, np.float32)
     for share, smallest, largest in ((0.3, 20, 130), (0.4, 2.5, 16)):
         if rng.random() < share:
             lost = loss_shape(rng, shape, log_uniform(rng, smallest, largest))
             colour, hit = lose_paint(rng, materials, colour, lost), np.maximum(hit, lost)
-    for share, scratches in ((0.35, False), (0.15, True)):
+    for share, scratches in ((0.5, False), (0.15, True)):
         if rng.random() < share:
-            cut = crack_shape(rng, shape, scratches)
-            dark = rng.random() < (0.1 if scratches else 0.75)
-            inside = colour * np.float32(0.3) if dark else pick(rng, list(_GROUNDS))
-            colour = mix(colour, inside, cut * rng.uniform(0.4, 1))
+            cut = running_cracks(rng, shape[0], scratches)
+            dark = rng.random() < (0.1 if scratches else 0.82)
+            inside = (
+                colour * np.float32(rng.uniform(0.1, 0.4)) if dark else pick(rng, list(_GROUNDS))
+            )
+            colour = mix(colour, inside, cut * rng.uniform(0.5, 1))
             hit = np.maximum(hit, (2 * cut).clip(0, 1))
     return colour, hit

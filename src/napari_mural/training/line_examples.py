@@ -44,7 +44,7 @@ class LineExamples:
     def __call__(self, rng: Rng) -> Example:
         if self.pairs and (self.paper or rng.random() < 0.6):
             photo, ink, sure = self._pair(rng)
-        elif self.bare and rng.random() < 0.08:
+        elif self.bare and rng.random() < 0.1:
             photo, ink, sure = self._bare_wall(rng)
         elif self.teacher and self.unlabelled and rng.random() < 0.35:
             photo, ink, sure = self._taught(rng, self.teacher)

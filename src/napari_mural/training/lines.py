@@ -25,7 +25,7 @@ class LineLesson(Lesson):
             schedule = Schedule(steps, batch=8, side=720, rate=5e-3, shape=cosine)
         else:
             rate = 1e-3 if settings.start else 3e-3
-            schedule = Schedule(10_000, batch=6, side=160, rate=rate, reuse=5, decay=0.05)
+            schedule = Schedule(10_000, batch=6, side=160, rate=rate, reuse=7, decay=0.05)
         self.schedule = schedule.overridden(settings)
         teacher = find_model("lines", settings.teacher) if settings.teacher else None
         self.example = LineExamples.of(sources, self.schedule.side, teacher)

@@ -18,26 +18,27 @@ def stroke_loss(logits: Tensor, ink: Tensor, sure: Tensor) -> Tensor:
     """
     drawn = logits.float().sigmoid() * sure
     centre = (ink > 0.95) * sure
-    found = (_dilate(drawn) * centre).sum(_IMAGE)
-    stray = (drawn * (1 - _dilate(ink))).sum(_IMAGE) / 2
+    found = (_near(drawn) * centre).sum(_IMAGE)
+    stray = (drawn * (1 - _near(ink))).sum(_IMAGE) / 2
     # The constant keeps a nearly empty crop from outweighing the rest.
     slack = ink[0].numel() / 80
     return (1 - (2 * found + slack) / (centre.sum(_IMAGE) + found + stray + slack)).mean()
 
 
-def _dilate(x: Tensor) -> Tensor:
-    """The maximum over 3 x 3 pixels. On one channel, max_pool2d is many times slower."""
+def _near(x: Tensor) -> Tensor:
+    """The ink in 3 x 3 pixels, which reaches 1 on a stroke and is still high just beside it.
+
+    A maximum would let a row of dots pass for a stroke.
+    """
     x = functional.pad(x, (1, 1, 1, 1))
-    x = x[..., :-2].maximum(x[..., 1:-1]).maximum(x[..., 2:])
-    return x[..., :-2, :].maximum(x[..., 1:-1, :]).maximum(x[..., 2:, :])
+    x = x[..., :-2] + x[..., 1:-1] + x[..., 2:]
+    return ((x[..., :-2, :] + x[..., 1:-1, :] + x[..., 2:, :]) / 4.5).clamp(max=1)
 
 
 def structure_loss(logits: Tensor, mask: Tensor, weights: Tensor) -> Tensor:
     """Weighted IoU plus weighted cross-entropy: equation 6 of the damage paper."""
     logits = logits.float()
-    # Labels miss more damage than they invent, so missed damage counts for more.
-    leaning = weights * (1 + mask)
-    entropy = functional.binary_cross_entropy_with_logits(logits, mask, leaning, reduction="sum")
+    entropy = functional.binary_cross_entropy_with_logits(logits, mask, weights, reduction="sum")
     chance = torch.sigmoid(logits) * weights
     both = (chance * mask).sum(_IMAGE)
     either = (chance + mask * weights).sum(_IMAGE) - both

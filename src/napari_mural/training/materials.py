@@ -9,7 +9,7 @@ import numpy as np
 from napari_mural.stages.resample import blur
 from napari_mural.training.chance import Rng, floats, log_uniform, noise, pick, placement, warp
 from napari_mural.training.motifs import ornament
-from napari_mural.training.skeletons import skeleton_crop
+from napari_mural.training.skeletons import skeleton_crop, tangle
 
 
 @dataclass
@@ -23,15 +23,24 @@ class Materials:
     """Patches of real wall without strokes."""
     donors: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
     """Photographs with masks, whose real damage can be pasted elsewhere."""
+    cracked: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
+    """Those that have long cracks."""
 
     def add_palettes(self, photos: Iterable[np.ndarray]) -> None:
         self.palettes += [cv2.resize(p, (24, 24), interpolation=cv2.INTER_LINEAR) for p in photos]
 
     def strokes(self, rng: Rng, side: int, zoom: float) -> np.ndarray:
         """The skeleton of a crop of a drawing, with strokes about 12 pixels apart at zoom 1."""
+        # Where ink has run together, the skeleton is a tangle that looks like a net of cracks.
+        return min(
+            (self._strokes(rng, side, zoom) for _ in range(pick(rng, [1, 2, 3]))), key=tangle
+        )
+
+    def _strokes(self, rng: Rng, side: int, zoom: float) -> np.ndarray:
         if not self.drawings or rng.random() < 0.2:
             return skeleton_crop(rng, ornament(rng), side, zoom)
-        drawing = pick(rng, pick(rng, self.drawings))
+        folder = pick(rng, self.drawings)
+        drawing = max(pick(rng, folder), pick(rng, folder), key=lambda each: each[::5, ::5].mean())
         rows = drawing[:: len(drawing) // 64 + 1] < 128
         spacing = 1.3 / max(float((rows[:, 1:] != rows[:, :-1]).mean()), 0.01)
         return skeleton_crop(rng, drawing, side, float(np.clip(12 * zoom / spacing, 0.4, 3)))

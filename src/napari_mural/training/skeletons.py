@@ -16,7 +16,7 @@ def skeleton_crop(rng: Rng, drawing: np.ndarray, side: int, zoom: float) -> np.n
     wide = round(side / min(zoom, 1))
     matrix = placement(rng, drawing.shape, wide, max(zoom, 1))
     crop = warp(drawing, matrix, wide, 255 if rng.random() < 0.6 else None)
-    ink = (blur(crop, 0.55 * max(zoom, 1)) < 165).astype(np.uint8)
+    ink = (blur(crop, 0.55 * max(zoom, 1)) < 150).astype(np.uint8)
     solid = cv2.erode(ink, _SQUARE, iterations=round(3 * max(zoom, 1)))
     ink[cv2.dilate(solid, _SQUARE, iterations=round(max(zoom, 1))) > 0] = 0
     skeleton = skeletonize(ink)
@@ -25,6 +25,14 @@ def skeleton_crop(rng: Rng, drawing: np.ndarray, side: int, zoom: float) -> np.n
     small = np.zeros((side, side), bool)
     small[tuple(axis * side // wide for axis in np.nonzero(skeleton))] = True
     return skeletonize(small)
+
+
+def tangle(skeleton: np.ndarray) -> float:
+    """Forks and loose ends for each pixel of a skeleton."""
+    seeds = skeleton.astype(np.uint8)
+    around = cv2.boxFilter(seeds, -1, (3, 3), normalize=False)
+    knots = cv2.connectedComponents(seeds * (around != 3))[0] - 1
+    return knots / max(int(seeds.sum()), 1)
 
 
 def stroke_numbers(skeleton: np.ndarray) -> np.ndarray:

@@ -64,6 +64,9 @@ class Sources:
         materials.donors = [
             (c.photo, c.mask) for c in self.crops if (c.mask > folders.UNSURE).mean() > 0.015
         ]
+        materials.cracked = [
+            (c.photo, c.mask) for c in self.crops if (c.mask == folders.CRACK).mean() > 0.003
+        ]
         return materials
 
 
