@@ -72,11 +72,33 @@ def read(pixels: Pixels, window: Window) -> np.ndarray:
     return np.asarray(pixels[window])
 
 
+def whole(shape: tuple[int, ...]) -> Window:
+    return np.s_[0 : shape[0], 0 : shape[1]]
+
+
+def extent(window: Window) -> tuple[int, int]:
+    return window[0].stop - window[0].start, window[1].stop - window[1].start
+
+
+def corner(window: Window) -> tuple[int, int]:
+    return window[0].start, window[1].start
+
+
+def tiles_under(window: Window, shape: tuple[int, ...], side: int) -> Iterator[Window]:
+    """The squares that a window touches, row by row, of a grid anchored at the image's origin."""
+    if min(extent(window)) <= 0:
+        return
+    tops, lefts = (
+        range(span.start // side * side, min(span.stop, size), side)
+        for span, size in zip(window, shape, strict=False)
+    )
+    for top in tops:
+        for left in lefts:
+            yield slice(top, min(top + side, shape[0])), slice(left, min(left + side, shape[1]))
+
+
 def windows(shape: tuple[int, ...], side: int) -> Iterator[Window]:
-    """The squares of a grid anchored at the image's origin, row by row."""
-    for top in range(0, shape[0], side):
-        for left in range(0, shape[1], side):
-            yield np.s_[top : min(top + side, shape[0]), left : min(left + side, shape[1])]
+    return tiles_under(whole(shape), shape, side)
 
 
 def grow(window: Window, halo: int, shape: tuple[int, ...], stride: int = 1) -> Window:
@@ -106,3 +128,20 @@ def overlap(first: Window, second: Window) -> Window:
         for a, b in zip(first, second, strict=True)
     )
     return rows, columns
+
+
+def paste(canvas: np.ndarray, window: Window, tile: np.ndarray, place: Window) -> None:
+    """Copy to `canvas`, which holds `window`, its share of `tile`, which holds `place`."""
+    shared = overlap(place, window)
+    canvas[within(shared, window)] = tile[within(shared, place)]
+
+
+def window_of(key: Any, shape: tuple[int, ...]) -> Window | None:
+    """The window that an index picks, or None if it picks anything but a plain window."""
+    spans = key if isinstance(key, tuple) else ()
+    if len(spans) < 2 or not all(isinstance(span, slice) for span in spans):
+        return None
+    rows, columns, *channels = (range(size)[span] for span, size in zip(spans, shape, strict=False))
+    if rows.step != 1 or columns.step != 1 or channels not in ([], [range(shape[-1])]):
+        return None
+    return np.s_[rows.start : rows.start + len(rows), columns.start : columns.start + len(columns)]

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import napari_mural as nm
+from napari_mural.pixels import whole
 from napari_mural.records import record_of
 from napari_mural.viewer.brush import brush_for, correctable
 from napari_mural.viewer.corrections import ADDED, REMOVED
 from napari_mural.viewer.live import live_of
-from napari_mural.viewer.pyramid import whole
 from napari_mural.viewer.scorable import Scorable, score
 
 

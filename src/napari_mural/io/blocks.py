@@ -12,7 +12,15 @@ import imagecodecs
 import numpy as np
 
 from napari_mural.errors import MuralError
-from napari_mural.pixels import Pixels, Window, overlap, read, within
+from napari_mural.pixels import (
+    Pixels,
+    Window,
+    extent,
+    overlap,
+    paste,
+    read,
+    whole,
+)
 
 _KEPT_BYTES = 64 * 2**20
 
@@ -65,8 +73,7 @@ class Blocks:
         spans = zip(window, self.block, strict=True)
         for index in product(*(range(s.start // n, -(-s.stop // n)) for s, n in spans)):
             place = self.place(*index)
-            shared = overlap(place, window)
-            result[within(shared, window)] = self._block(index)[within(shared, place)]
+            paste(result, window, self._block(index), place)
         return result
 
     def _block(self, index: tuple[int, ...]) -> np.ndarray:
@@ -127,11 +134,3 @@ class TileFolder(Blocks):
 
 def _checksum(data: bytes | bytearray) -> bytes:
     return struct.pack("<I", imagecodecs.deflate_crc32(data))
-
-
-def whole(shape: tuple[int, ...]) -> Window:
-    return np.s_[0 : shape[0], 0 : shape[1]]
-
-
-def extent(window: Window) -> tuple[int, int]:
-    return window[0].stop - window[0].start, window[1].stop - window[1].start

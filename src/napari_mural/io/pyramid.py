@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from napari_mural.io.blocks import TileFolder, whole
+from napari_mural.io.blocks import TileFolder
 from napari_mural.io.threads import Progress, for_each, share
-from napari_mural.pixels import Pixels, Window, overlap, read, windows
+from napari_mural.pixels import Pixels, Window, overlap, read, whole, windows
 
 SIDE = 512
 """The side of a stored tile."""

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from napari_mural.errors import MuralError
-from napari_mural.io.blocks import whole
 from napari_mural.io.colour import InSrgb
 from napari_mural.io.faults import naming, reading
 from napari_mural.io.formats import open_stored
@@ -22,7 +21,7 @@ from napari_mural.io.level import Level
 from napari_mural.io.limits import IN_MEMORY, byte_size, check_memory, check_plausible, check_size
 from napari_mural.io.pyramid import Halved
 from napari_mural.io.threads import Progress, silent
-from napari_mural.pixels import Pixels, Window, lazy_scan, read
+from napari_mural.pixels import Pixels, Window, lazy_scan, read, whole
 from napari_mural.records import Record, remember
 
 if TYPE_CHECKING:

@@ -14,7 +14,12 @@ from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import DataNode, List, Task, TaskRef
 
-from napari_mural.pixels import Window, is_dask, overlap, within
+from napari_mural.pixels import (
+    Window,
+    extent,
+    is_dask,
+    paste,
+)
 
 if TYPE_CHECKING:
     from napari_mural.tiling.engine import Tiled
@@ -74,9 +79,8 @@ def _cuts(blocks: da.Array, edges: list[np.ndarray], reach: Window) -> tuple[lis
 
 def _tile(tiled: Tiled, window: Window, places: list[Window], blocks: list[Any]) -> np.ndarray:
     reach = tiled.reach(window)
-    shape = (*(span.stop - span.start for span in reach), *tiled.source.shape[2:])
+    shape = (*extent(reach), *tiled.source.shape[2:])
     pixels = np.empty(shape, tiled.source.dtype)
     for place, block in zip(places, blocks, strict=True):
-        shared = overlap(place, reach)
-        pixels[within(shared, reach)] = block[within(shared, place)]
+        paste(pixels, reach, block, place)
     return tiled.tile(window, pixels)

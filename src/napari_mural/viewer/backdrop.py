@@ -7,7 +7,7 @@ import numpy as np
 
 from napari_mural.errors import MuralError
 from napari_mural.io.level import Level
-from napari_mural.pixels import Window
+from napari_mural.pixels import Window, extent
 from napari_mural.tones import to_drawing
 from napari_mural.viewer import pyramid
 from napari_mural.viewer.result import Result
@@ -17,7 +17,7 @@ _COARSER = 3
 
 def backdrop(result: Result, window: Window, level: int) -> np.ndarray:
     """A blurred, grey ghost of the photograph: enough to find one's way, and like no result."""
-    shape = (*pyramid.extent(window), *result.shape[2:])
+    shape = (*extent(window), *result.shape[2:])
     canvas = np.zeros(shape, result.dtype)
     if result.record.kind not in ("enhanced", "drawing") or not canvas.size:
         return canvas

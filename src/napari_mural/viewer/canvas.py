@@ -14,9 +14,18 @@ from napari.layers._multiscale_data import MultiScaleData
 from napari.utils.notifications import show_warning
 from psygnal import Signal
 
-from napari_mural.pixels import Window, grow, overlap, within
+from napari_mural.pixels import (
+    Window,
+    corner,
+    extent,
+    grow,
+    overlap,
+    paste,
+    tiles_under,
+    window_of,
+    within,
+)
 from napari_mural.viewer import pyramid
-from napari_mural.viewer.display import window_of
 from napari_mural.viewer.layers import placement_of
 
 SIDE = 256
@@ -47,16 +56,16 @@ class Canvas:
         self._uncommitted: set[Corner] = set()
         self.token = 0
         """Equal only for equal paint, and 0 for none."""
-        for corner, tile in (tiles or {}).items():
-            self._put(corner, tile)
+        for start, tile in (tiles or {}).items():
+            self._put(start, tile)
 
     def tiles(self) -> dict[Corner, np.ndarray]:
         """The painted tiles, read-only, by their upper left corners."""
-        return {corner: levels[0] for corner, levels in self._pyramids.items()}
+        return {start: levels[0] for start, levels in self._pyramids.items()}
 
     def painted(self) -> list[Window]:
         """The windows of the painted tiles, row by row."""
-        return [self._window(corner) for corner in sorted(self._pyramids)]
+        return [self._window(start) for start in sorted(self._pyramids)]
 
     def snapshot(self) -> Canvas:
         copy = Canvas(self.shape)
@@ -73,11 +82,10 @@ class Canvas:
         """A window of a level, where each pixel is the highest label under it."""
         if level >= self.levels:
             return pyramid.halve_labels(self.read(pyramid.window_under(window, 1), level - 1))
-        labels = np.zeros(pyramid.extent(window), self.dtype)
+        labels = np.zeros(extent(window), self.dtype)
         for tile, levels in self._under(pyramid.window_under(window, level)):
             place = pyramid.window_at(tile, level)
-            shared = overlap(place, window)
-            labels[within(shared, window)] = levels[level][within(shared, place)]
+            paste(labels, window, levels[level], place)
         return labels
 
     def __getitem__(self, key: Any) -> Any:
@@ -88,13 +96,13 @@ class Canvas:
         window, inside = self._locate(key)
         labels = self.read(window)
         labels[inside] = value
-        for place in pyramid.tiles_under(window, self.shape, SIDE):
+        for place in tiles_under(window, self.shape, SIDE):
             tile, shared = self.read(place), overlap(place, window)
             old, new = tile[within(shared, place)], labels[within(shared, window)]
             if not np.array_equal(old, new):
                 old[:] = new
-                self._put(pyramid.corner(place), tile)
-                self._uncommitted.add(pyramid.corner(place))
+                self._put(corner(place), tile)
+                self._uncommitted.add(corner(place))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self[:, :], dtype)
@@ -113,8 +121,8 @@ class Canvas:
             inside.append(np.s_[:: each.step] if isinstance(each, slice) else picked - start)
         return (spans[0], spans[1]), tuple(inside)
 
-    def _window(self, corner: Corner) -> Window:
-        return next(pyramid.tiles_under(_pixel(corner), self.shape, SIDE))
+    def _window(self, start: Corner) -> Window:
+        return next(tiles_under(_pixel(start), self.shape, SIDE))
 
     def _under(self, window: Window) -> Iterator[tuple[Window, list[np.ndarray]]]:
         rows, columns = window
@@ -123,15 +131,15 @@ class Canvas:
                 height, width = levels[0].shape
                 yield np.s_[top : top + height, left : left + width], levels
 
-    def _put(self, corner: Corner, tile: np.ndarray) -> None:
+    def _put(self, start: Corner, tile: np.ndarray) -> None:
         if tile.any():
             levels = [np.array(tile, self.dtype)]
             levels[0].flags.writeable = False
             while len(levels) < self.levels:
                 levels.append(pyramid.halve_labels(levels[-1]))
-            self._pyramids[corner] = levels
+            self._pyramids[start] = levels
         else:
-            self._pyramids.pop(corner, None)
+            self._pyramids.pop(start, None)
         self.token = uuid4().int if self._pyramids else 0
 
 
@@ -213,7 +221,7 @@ class CanvasLayer(Labels):
         if not (0 <= row < height and 0 <= column < width):
             return
         window = grow(_pixel((row, column)), _FILL_REACH, self.canvas.shape)
-        top, left = pyramid.corner(window)
+        top, left = corner(window)
         area = flood(self.canvas[window], (row - top, column - left), connectivity=1)
         edges = (area[0], area[-1], area[:, 0], area[:, -1])
         cut = (top > 0, window[0].stop < height, left > 0, window[1].stop < width)

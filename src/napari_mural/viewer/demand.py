@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from napari_mural.pixels import Window
+from napari_mural.pixels import Window, corner, extent, whole
 from napari_mural.viewer import pyramid
 from napari_mural.viewer.result import Result
 from napari_mural.viewer.workers import Job
@@ -32,7 +32,7 @@ def visible_window(viewer: Any, layer: Any) -> Window:
     """The full-resolution pixels of `layer` that are on the canvas."""
     camera, displayed = viewer.scene.camera, list(viewer.dims.displayed)
     if len(displayed) != 2:
-        return pyramid.whole(tuple(layer.level_shapes[0]))
+        return whole(tuple(layer.level_shapes[0]))
     half = np.array(viewer.canvas.viewbox_size(viewer.layers)) / camera.zoom / 2
     points = np.tile(np.array(viewer.dims.point, float), (4, 1))
     points[:, displayed] = camera.center[-2:] + half * list(product((-1, 1), repeat=2))
@@ -50,7 +50,7 @@ class View:
     @property
     def too_wide(self) -> bool:
         """Whether the true pixels of this view would take too long to wait for."""
-        large = prod(pyramid.extent(self.window)) > _EXACT_VIEW
+        large = prod(extent(self.window)) > _EXACT_VIEW
         return large and self.level > 0 and not self.result.ordinary
 
     def missing(self) -> list[Window]:
@@ -60,9 +60,9 @@ class View:
         """What this view lacks, each with its distance from the centre."""
         result, level, missing = self.result, self.level, self.missing()
         too_wide = self.too_wide
-        quick = [tile for tile in missing if not too_wide or pyramid.corner(tile) in result.kept]
+        quick = [tile for tile in missing if not too_wide or corner(tile) in result.kept]
         for tile in quick:
-            job = Job(result, pyramid.corner(tile), partial(result.fetch, tile, level))
+            job = Job(result, corner(tile), partial(result.fetch, tile, level))
             yield _distance(tile, self.window), job
         if len(quick) == len(missing) or result.stage is None:
             return
@@ -71,7 +71,7 @@ class View:
             return
         preview, window = result.previews[level], pyramid.window_at(self.window, level)
         for tile in preview.missing(window):
-            job = Job(result, (level, *pyramid.corner(tile)), partial(preview.fetch, tile))
+            job = Job(result, (level, *corner(tile)), partial(preview.fetch, tile))
             yield _distance(tile, window) * 2**level, job
 
 
@@ -105,5 +105,5 @@ class Everything:
     def jobs(self) -> Iterator[Job]:
         result = self.result
         for tile in result.tiles():
-            if (corner := pyramid.corner(tile)) not in result.kept:
-                yield Job(result, ("keep", corner), partial(result.keep, tile))
+            if (start := corner(tile)) not in result.kept:
+                yield Job(result, ("keep", start), partial(result.keep, tile))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
-from napari_mural.pixels import Pixels, Window
+from napari_mural.pixels import Pixels, Window, whole, window_of
 from napari_mural.records import Record, Step
 from napari_mural.tiling import Tiled
 from napari_mural.viewer import pyramid
@@ -83,17 +83,6 @@ class Exact:
         return np.asarray(self[:, :], dtype)
 
 
-def window_of(key: Any, shape: tuple[int, ...]) -> Window | None:
-    """The window that an index picks, or None if it picks anything but a plain window."""
-    spans = key if isinstance(key, tuple) else ()
-    if len(spans) < 2 or not all(isinstance(span, slice) for span in spans):
-        return None
-    rows, columns, *channels = (range(size)[span] for span, size in zip(spans, shape, strict=False))
-    if rows.step != 1 or columns.step != 1 or channels not in ([], [range(shape[-1])]):
-        return None
-    return np.s_[rows.start : rows.start + len(rows), columns.start : columns.start + len(columns)]
-
-
 class Display:
     """What one layer shows. Its result is replaced when a parameter changes."""
 
@@ -141,9 +130,7 @@ class Display:
     def update_coarsest(self) -> None:
         """napari reads the coarsest level only once, so that array is changed in place."""
         if self.coarsest is not None:
-            self.coarsest[:] = self.shown(
-                pyramid.whole(self.coarsest.shape), self.result.levels - 1
-            )
+            self.coarsest[:] = self.shown(whole(self.coarsest.shape), self.result.levels - 1)
 
 
 class LiveArray(NDArrayOperatorsMixin):
@@ -166,7 +153,7 @@ class LiveArray(NDArrayOperatorsMixin):
         if not _asked_for_the_screen():
             return self.exact[key]
         window = window_of(key, self.shape)
-        shown = self.display.shown(window or pyramid.whole(self.shape), self.level)
+        shown = self.display.shown(window or whole(self.shape), self.level)
         return shown if window else shown[key]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
@@ -174,9 +161,9 @@ class LiveArray(NDArrayOperatorsMixin):
             return np.asarray(self.exact, dtype)
         display = self.display
         if self.level < display.result.levels - 1:
-            return display.shown(pyramid.whole(self.shape), self.level)
+            return display.shown(whole(self.shape), self.level)
         if display.coarsest is None:
-            display.coarsest = display.shown(pyramid.whole(self.shape), self.level)
+            display.coarsest = display.shown(whole(self.shape), self.level)
         return display.coarsest
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:

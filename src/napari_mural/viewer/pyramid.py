@@ -1,13 +1,13 @@
 """Windows and pixels at the levels of a pyramid. Each level halves the one before."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, floor, prod
 
 import cv2
 import numpy as np
 
-from napari_mural.pixels import Pixels, Window, read
+from napari_mural.pixels import Pixels, Window, extent, read
 from napari_mural.tones import to_bytes
 
 _SINGLE_LEVEL = 8_000_000
@@ -36,31 +36,6 @@ def window_under(window: Window, level: int) -> Window:
     """The full-resolution pixels under a window of `level`. They may end past the image's edge."""
     rows, columns = (slice(span.start << level, span.stop << level) for span in window)
     return rows, columns
-
-
-def whole(shape: tuple[int, ...]) -> Window:
-    return np.s_[0 : shape[0], 0 : shape[1]]
-
-
-def extent(window: Window) -> tuple[int, int]:
-    return window[0].stop - window[0].start, window[1].stop - window[1].start
-
-
-def corner(window: Window) -> tuple[int, int]:
-    return window[0].start, window[1].start
-
-
-def tiles_under(window: Window, shape: tuple[int, ...], side: int) -> Iterator[Window]:
-    """The tiles that a window touches."""
-    if min(extent(window)) <= 0:
-        return
-    tops, lefts = (
-        range(span.start // side * side, min(span.stop, size), side)
-        for span, size in zip(window, shape, strict=False)
-    )
-    for top in tops:
-        for left in lefts:
-            yield slice(top, min(top + side, shape[0])), slice(left, min(left + side, shape[1]))
 
 
 def halve(tile: np.ndarray) -> np.ndarray:

@@ -11,7 +11,15 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from napari_mural.pixels import Window, overlap, read, within
+from napari_mural.pixels import (
+    Window,
+    corner,
+    extent,
+    paste,
+    read,
+    tiles_under,
+    whole,
+)
 from napari_mural.stages.base import Plan, Stage
 from napari_mural.viewer import pyramid
 from napari_mural.viewer.cache import FINISHED, HALFWAY, TileFolder
@@ -67,7 +75,7 @@ class Result:
         return self.read(window)
 
     def read(self, window: Window, level: int = 0) -> np.ndarray:
-        pixels = np.empty((*pyramid.extent(window), *self.shape[2:]), self.dtype)
+        pixels = np.empty((*extent(window), *self.shape[2:]), self.dtype)
         self._paste(pixels, window, level, self.fetch)
         return pixels
 
@@ -78,51 +86,51 @@ class Result:
         self._paste(canvas, window, level, self.peek)
 
     def tiles(self, window: Window | None = None) -> Iterator[Window]:
-        window = window or pyramid.whole(self.shape)
-        return pyramid.tiles_under(window, self.shape, self.plan.tiles.side)
+        window = window or whole(self.shape)
+        return tiles_under(window, self.shape, self.plan.tiles.side)
 
     def missing(self, window: Window, level: int = 0) -> list[Window]:
         return [tile for tile in self.tiles(window) if self.peek(tile, level) is None]
 
     def is_finished(self, window: Window) -> bool:
-        return all(pyramid.corner(tile) in self.kept for tile in self.missing(window))
+        return all(corner(tile) in self.kept for tile in self.missing(window))
 
     def peek(self, tile: Window, level: int = 0) -> np.ndarray | None:
-        place = (level, *pyramid.corner(tile))
+        place = (level, *corner(tile))
         pinned = self._pinned.get(place)
         return FINISHED.get((*self.token, place)) if pinned is None else pinned
 
     def fetch(self, tile: Window, level: int = 0) -> np.ndarray:
         """One of `tiles()`, reduced to `level`."""
-        corner = pyramid.corner(tile)
-        with self._only_one(corner):
+        start = corner(tile)
+        with self._only_one(start):
             found = self.peek(tile, level)
             if found is not None:
                 return found
             pixels = self.peek(tile)
             if pixels is None:
-                on_disk = self.folder and corner in self.kept
-                pixels = self.folder.get(corner) if self.folder and on_disk else self._compute(tile)
+                on_disk = self.folder and start in self.kept
+                pixels = self.folder.get(start) if self.folder and on_disk else self._compute(tile)
             reductions = self._reduce(pixels)
             for each, reduced in enumerate(reductions):
-                FINISHED.put((*self.token, (each, *corner)), reduced)
+                FINISHED.put((*self.token, (each, *start)), reduced)
             if self.ordinary:
-                self.kept.add(corner)
+                self.kept.add(start)
             self.version += 1
             return reductions[level]
 
     def keep(self, tile: Window) -> None:
         """Make a tile count towards the whole. Those of a large wall go to disk."""
-        corner, pixels = pyramid.corner(tile), self.fetch(tile)
+        start, pixels = corner(tile), self.fetch(tile)
         if not self.ordinary:
             with self._only_one("folder"):
                 self.folder = self.folder or TileFolder(prod(self.shape) * self.dtype.itemsize)
-            self.folder.put(corner, pixels)
+            self.folder.put(start, pixels)
             # A view of the whole wall must not have to read all of it again.
             for level, reduced in enumerate(self._reduce(pixels)):
                 if reduced.nbytes <= _PINNED_BYTES:
-                    self._pinned[(level, *corner)] = reduced
-        self.kept.add(corner)
+                    self._pinned[(level, *start)] = reduced
+        self.kept.add(start)
         self.version += 1
 
     def preview(self, level: int) -> Result:
@@ -158,8 +166,7 @@ class Result:
             pixels = get(tile, level)
             if pixels is not None:
                 place = pyramid.window_at(tile, level)
-                shared = overlap(place, window)
-                canvas[within(shared, window)] = pixels[within(shared, place)]
+                paste(canvas, window, pixels, place)
 
     def _compute(self, tile: Window) -> np.ndarray:
         tiles = self.plan.tiles
@@ -177,7 +184,7 @@ class Result:
         # Each operation but the first, which only converts the input, is one recorded step.
         steps = len(self._steps) - len(self.source.record.steps)
         reusable = 0 < left < steps == len(tiles.operations) - 1
-        place = (pyramid.corner(window), pyramid.extent(window))
+        place = (corner(window), extent(window))
         key = (*self.source.token, *self._steps[:-left], place)
         if reusable and (found := HALFWAY.get(key)) is not None:
             return found

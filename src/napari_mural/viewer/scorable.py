@@ -12,10 +12,9 @@ from napari_mural import metrics
 from napari_mural.errors import MuralError
 from napari_mural.io import Progress
 from napari_mural.metrics import forms
-from napari_mural.pixels import Pixels, Window, read
+from napari_mural.pixels import Pixels, Window, extent, read, whole
 from napari_mural.records import Kind, Record, remember
 from napari_mural.tiling import Tiled
-from napari_mural.viewer import pyramid
 from napari_mural.viewer.display import Exact
 from napari_mural.viewer.layers import source_of
 from napari_mural.viewer.source import Source
@@ -74,7 +73,7 @@ class _Crop:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (*pyramid.extent(self.window), *self.pixels.shape[2:])
+        return (*extent(self.window), *self.pixels.shape[2:])
 
     @property
     def dtype(self) -> np.dtype:
@@ -99,7 +98,7 @@ def planes(kind: Kind, result: Scorable, reference: Scorable | None) -> list[for
 
 def lazy_part(pixels: Pixels, kind: Kind, window: Window | None = None) -> Any:
     """Being lazy and having a record, it is not searched for its range before it is scored."""
-    part = _Crop(pixels, window or pyramid.whole(pixels.shape))
+    part = _Crop(pixels, window or whole(pixels.shape))
     return remember(Tiled(part, (), part.dtype, part.shape[2:]).to_dask(), Record(kind=kind))
 
 

@@ -6,9 +6,8 @@ from math import prod
 from typing import Any, Literal
 
 from napari_mural.errors import MuralError
-from napari_mural.pixels import Window
+from napari_mural.pixels import Window, extent, whole
 from napari_mural.records import Kind
-from napari_mural.viewer import pyramid
 from napari_mural.viewer.demand import View, visible_window, window_around
 from napari_mural.viewer.display import display_of
 from napari_mural.viewer.kinds import likely_kind
@@ -23,9 +22,9 @@ SCORED: tuple[Kind, ...] = ("enhanced", "drawing", "damage")
 def window_for(viewer: Any, layer: Any, scope: Scope) -> Window:
     """The pixels of `layer` that `scope` stands for, or a one-line error."""
     if scope == "whole image":
-        return pyramid.whole(tuple(map(int, layer.level_shapes[0])))
+        return whole(tuple(map(int, layer.level_shapes[0])))
     window = visible_window(viewer, layer) if scope == "view" else _drawn_window(viewer, layer)
-    if min(pyramid.extent(window)) <= 0:
+    if min(extent(window)) <= 0:
         raise MuralError(f"The {scope} lies outside the picture.")
     return window
 
@@ -47,7 +46,7 @@ def check_view(layer: Any, window: Window) -> None:
         and not display.result.is_finished(window)
     ):
         raise MuralError("A preview is not scored: zoom in, or Process everything.")
-    if prod(pyramid.extent(window)) > ORDINARY_PIXELS:
+    if prod(extent(window)) > ORDINARY_PIXELS:
         raise MuralError("The view is too wide to score: zoom in, or choose the whole image.")
 
 

@@ -13,6 +13,7 @@ import shapely
 from napari_mural.io import Progress
 from napari_mural.io.threads import for_each, share
 from napari_mural.metrics.forms import Plane
+from napari_mural.pixels import corner
 from napari_mural.project.manifest import SurveyWork
 from napari_mural.survey import Decision, Strokes, Survey, survey_damage, trace_strokes
 from napari_mural.survey.decisions import checked_kind
@@ -160,7 +161,7 @@ def _after_computing(sources: Iterable[Source], progress: Progress) -> Progress:
         (result, tile)
         for result in results
         for tile in result.tiles()
-        if (tile[0].start, tile[1].start) not in result.kept
+        if corner(tile) not in result.kept
     ]
     for_each(lambda job: job[0].keep(job[1]), tiles, share(progress, 0, 80, 100))
     return share(progress, 80 if tiles else 0, 100, 100)

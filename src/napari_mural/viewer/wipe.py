@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 from napari.layers import Image
 
-from napari_mural.pixels import Pixels, Window, read
+from napari_mural.pixels import Pixels, Window, read, whole, window_of
 from napari_mural.tones import to_rgb
 from napari_mural.viewer import pyramid
 from napari_mural.viewer.demand import visible_window
-from napari_mural.viewer.display import window_of
 from napari_mural.viewer.layers import VIEW_ONLY, levels_of, placement_of
 
 _LINE = (255, 213, 74, 255)
@@ -42,7 +41,7 @@ class _Curtain:
         return self._shown
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return self[pyramid.whole(self.shape)]
+        return self[whole(self.shape)]
 
     def draw(self) -> None:
         """Draws in place, since napari reads the coarsest level only once."""

@@ -10,9 +10,9 @@ from qtpy.QtWidgets import QSizePolicy
 
 from napari_mural import metrics
 from napari_mural.errors import MuralError
-from napari_mural.pixels import Window
+from napari_mural.pixels import Window, extent
 from napari_mural.records import Kind
-from napari_mural.viewer import pyramid, scoring
+from napari_mural.viewer import scoring
 from napari_mural.viewer.kinds import kind_of
 from napari_mural.viewer.layers import is_picture
 from napari_mural.viewer.scorable import Scorable, score
@@ -147,5 +147,5 @@ class Readout(Container):
 
 
 def _heading(scope: str, window: Window) -> str:
-    height, width = pyramid.extent(window)
+    height, width = extent(window)
     return f"For the {scope}, {width:,} × {height:,} px"

@@ -8,10 +8,9 @@ import numpy as np
 from PIL import Image
 from PIL.BmpImagePlugin import BmpImageFile
 
-from napari_mural.io.blocks import extent
 from napari_mural.io.colour import Colour
 from napari_mural.io.formats.stored import Stored
-from napari_mural.pixels import Window
+from napari_mural.pixels import Window, extent
 
 
 class _Bitmap:

@@ -14,9 +14,10 @@ import imagecodecs
 import numpy as np
 
 from napari_mural.errors import MuralError
-from napari_mural.io.blocks import Blocks, extent
+from napari_mural.io.blocks import Blocks
 from napari_mural.io.colour import Colour
 from napari_mural.io.formats.stored import LARGEST_TILE, Stored
+from napari_mural.pixels import extent
 
 _SOC, _SOT, _EOC = b"\xff\x4f", b"\xff\x90", b"\xff\xd9"
 _INDEXES, _SHARED_HEADERS = (b"\xff\x55", b"\xff\x57"), b"\xff\x60"

@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from napari_mural.io.blocks import extent
 from napari_mural.io.colour import Colour
 from napari_mural.io.formats.jpeg_gaps import check_no_gaps
 from napari_mural.io.formats.stored import Stored, stack_of
 from napari_mural.io.limits import byte_size
 from napari_mural.io.note import parse_note
 from napari_mural.io.vips import pyvips
-from napari_mural.pixels import Window
+from napari_mural.pixels import Window, extent
 
 NOTE_KEY = "napari-mural"
 """The keyword of the note in a PNG, and its prefix in a JPEG's XMP."""

@@ -8,14 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from napari_mural.io.blocks import whole
 from napari_mural.io.faults import first_words
 from napari_mural.io.formats.streamed import NOTE_KEY
 from napari_mural.io.limits import IN_MEMORY, byte_size
 from napari_mural.io.note import Note
 from napari_mural.io.threads import Progress, share, thread_pool
 from napari_mural.io.vips import pyvips, to_vips
-from napari_mural.pixels import Pixels, Window, read
+from napari_mural.pixels import Pixels, Window, read, whole
 from napari_mural.tones import to_depth
 
 _XMP = (

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import tifffile
 
-from napari_mural.io.blocks import Blocks, extent
-from napari_mural.pixels import Pixels, Window, read
+from napari_mural.io.blocks import Blocks
+from napari_mural.pixels import Pixels, Window, extent, read
 
 Page = tifffile.TiffPage | tifffile.TiffFrame
 
