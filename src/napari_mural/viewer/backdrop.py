@@ -7,6 +7,7 @@ import numpy as np
 
 from napari_mural.errors import MuralError
 from napari_mural.io.level import Level
+from napari_mural.io.pyramid import window_at, window_under
 from napari_mural.pixels import Window, extent
 from napari_mural.tones import to_drawing
 from napari_mural.viewer import pyramid
@@ -24,11 +25,11 @@ def backdrop(result: Result, window: Window, level: int) -> np.ndarray:
     canvas[:] = 200
     # This runs on the GUI thread, where any other source might have to be computed.
     at_hand = isinstance(result.source.exact, np.ndarray | Level)
-    if at_hand and result.missing(pyramid.window_under(window, level), level):
+    if at_hand and result.missing(window_under(window, level), level):
         coarse = pyramid.Reduced(result.source.levels, level + _COARSER)
         # A source that cannot be read is reported by the tiles.
         with suppress(MuralError):
-            ghost = 150 + to_drawing(coarse[pyramid.window_at(window, _COARSER)]) // 3
+            ghost = 150 + to_drawing(coarse[window_at(window, _COARSER)]) // 3
             ghost = cv2.resize(ghost, shape[1::-1])
             return ghost if len(shape) == 2 else cv2.cvtColor(ghost, cv2.COLOR_GRAY2RGB)
     return canvas

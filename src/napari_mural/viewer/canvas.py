@@ -14,6 +14,7 @@ from napari.layers._multiscale_data import MultiScaleData
 from napari.utils.notifications import show_warning
 from psygnal import Signal
 
+from napari_mural.io.pyramid import shape_at, window_at, window_under
 from napari_mural.pixels import (
     Window,
     corner,
@@ -81,10 +82,10 @@ class Canvas:
     def read(self, window: Window, level: int = 0) -> np.ndarray:
         """A window of a level, where each pixel is the highest label under it."""
         if level >= self.levels:
-            return pyramid.halve_labels(self.read(pyramid.window_under(window, 1), level - 1))
+            return pyramid.halve_labels(self.read(window_under(window, 1), level - 1))
         labels = np.zeros(extent(window), self.dtype)
-        for tile, levels in self._under(pyramid.window_under(window, level)):
-            place = pyramid.window_at(tile, level)
+        for tile, levels in self._under(window_under(window, level)):
+            place = window_at(tile, level)
             paste(labels, window, levels[level], place)
         return labels
 
@@ -152,7 +153,7 @@ class _Level:
 
     def __init__(self, canvas: Canvas, level: int) -> None:
         self.canvas, self.level = canvas, level
-        self.shape = pyramid.shape_at(canvas.shape, level)
+        self.shape = shape_at(canvas.shape, level)
         self.size = prod(self.shape)
 
     def __getitem__(self, key: Any) -> np.ndarray:

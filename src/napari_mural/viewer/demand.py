@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from napari_mural.io.pyramid import window_at
 from napari_mural.pixels import Window, corner, extent, whole
-from napari_mural.viewer import pyramid
 from napari_mural.viewer.result import Result
 from napari_mural.viewer.workers import Job
 
@@ -69,7 +69,7 @@ class View:
         if level not in result.previews:
             yield 0, Job(result, level, partial(result.preview, level))
             return
-        preview, window = result.previews[level], pyramid.window_at(self.window, level)
+        preview, window = result.previews[level], window_at(self.window, level)
         for tile in preview.missing(window):
             job = Job(result, (level, *corner(tile)), partial(preview.fetch, tile))
             yield _distance(tile, window) * 2**level, job

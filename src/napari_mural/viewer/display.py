@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from napari_mural.io.pyramid import shape_at
 from napari_mural.pixels import Pixels, Window, whole, window_of
 from napari_mural.records import Record, Step
 from napari_mural.tiling import Tiled
-from napari_mural.viewer import pyramid
 from napari_mural.viewer.backdrop import backdrop
 from napari_mural.viewer.corrections import correct, step_of
 from napari_mural.viewer.result import Result
@@ -42,7 +42,7 @@ class Exact:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return pyramid.shape_at(self.result.shape, self.level)
+        return shape_at(self.result.shape, self.level)
 
     @property
     def ndim(self) -> int:

@@ -1,4 +1,4 @@
-"""Windows and pixels at the levels of a pyramid. Each level halves the one before."""
+"""The levels at which a picture is shown, and its pixels at each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from math import ceil, floor, prod
 import cv2
 import numpy as np
 
+from napari_mural.io.pyramid import shape_at
 from napari_mural.pixels import Pixels, Window, extent, read
 from napari_mural.tones import to_bytes
 
@@ -20,26 +21,6 @@ def level_count(shape: tuple[int, ...]) -> int:
     if prod(shape[:2]) <= _SINGLE_LEVEL:
         return 1
     return min(ceil(np.log2(max(shape[:2]) / _COARSEST_SIDE)) + 1, _MOST_LEVELS)
-
-
-def shape_at(shape: tuple[int, ...], level: int) -> tuple[int, ...]:
-    return (*(-(-size >> level) for size in shape[:2]), *shape[2:])
-
-
-def window_at(window: Window, level: int) -> Window:
-    """The pixels of `level` that cover a full-resolution window."""
-    rows, columns = (slice(span.start >> level, -(-span.stop >> level)) for span in window)
-    return rows, columns
-
-
-def window_under(window: Window, level: int) -> Window:
-    """The full-resolution pixels under a window of `level`. They may end past the image's edge."""
-    rows, columns = (slice(span.start << level, span.stop << level) for span in window)
-    return rows, columns
-
-
-def halve(tile: np.ndarray) -> np.ndarray:
-    return cv2.resize(tile, shape_at(tile.shape, 1)[1::-1], interpolation=cv2.INTER_AREA)
 
 
 def halve_labels(tile: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from napari_mural.io.pyramid import halve, window_at, window_under
 from napari_mural.pixels import (
     Window,
     corner,
@@ -46,7 +47,7 @@ class Result:
         plan: Plan,
         source: Source,
         stage: Stage | None = None,
-        halve: Callable[[np.ndarray], np.ndarray] = pyramid.halve,
+        halve: Callable[[np.ndarray], np.ndarray] = halve,
     ) -> None:
         self.plan, self.source, self.stage, self._halve = plan, source, stage, halve
         self.record = plan.record
@@ -162,10 +163,10 @@ class Result:
         level: int,
         get: Callable[[Window, int], np.ndarray | None],
     ) -> None:
-        for tile in self.tiles(pyramid.window_under(window, level)):
+        for tile in self.tiles(window_under(window, level)):
             pixels = get(tile, level)
             if pixels is not None:
-                place = pyramid.window_at(tile, level)
+                place = window_at(tile, level)
                 paste(canvas, window, pixels, place)
 
     def _compute(self, tile: Window) -> np.ndarray:

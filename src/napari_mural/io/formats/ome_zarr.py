@@ -15,8 +15,8 @@ from napari_mural.errors import MuralError
 from napari_mural.io.colour import Colour, many_bands
 from napari_mural.io.formats.stored import Stored, pixel_size_mm, stack_of
 from napari_mural.io.note import Note, parse_note
-from napari_mural.io.pyramid import SIDE
-from napari_mural.io.threads import Progress, for_each, share
+from napari_mural.io.pyramid import SIDE, level_share
+from napari_mural.io.threads import Progress, for_each
 from napari_mural.pixels import Pixels, Window, read, windows
 from napari_mural.records import METADATA_KEY
 
@@ -123,7 +123,7 @@ def write_zarr(path: Path, levels: list[Pixels], note: Note, progress: Progress)
             fill_value=0,
             config={"write_empty_chunks": True},
         )
-        step = share(progress, 1000 - 1000 // 4**depth, 1000 - 250 // 4**depth, 1000)
+        step = level_share(progress, depth)
         for_each(partial(_copy, level, array), windows(level.shape, 2 * SIDE), step)
 
 
