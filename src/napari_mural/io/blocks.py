@@ -2,16 +2,15 @@
 
 import shutil
 import struct
-from collections import OrderedDict
 from itertools import product
 from pathlib import Path
-from threading import Lock
 from uuid import uuid4
 
 import imagecodecs
 import numpy as np
 
 from napari_mural.errors import MuralError
+from napari_mural.io.recent import TileCache
 from napari_mural.pixels import (
     Pixels,
     Window,
@@ -22,32 +21,8 @@ from napari_mural.pixels import (
     whole,
 )
 
-_KEPT_BYTES = 64 * 2**20
-
-
-class _Recent:
-    """The blocks last unpacked, from any image. Neighbouring tiles share those in their halos."""
-
-    def __init__(self) -> None:
-        self._blocks: OrderedDict[object, np.ndarray] = OrderedDict()
-        self._size = 0
-        self._lock = Lock()
-
-    def get(self, key: object) -> np.ndarray | None:
-        with self._lock:
-            if key in self._blocks:
-                self._blocks.move_to_end(key)
-            return self._blocks.get(key)
-
-    def add(self, key: object, block: np.ndarray) -> None:
-        with self._lock:
-            if self._blocks.setdefault(key, block) is block:
-                self._size += block.nbytes
-            while self._size > _KEPT_BYTES:
-                self._size -= self._blocks.popitem(last=False)[1].nbytes
-
-
-_recent = _Recent()
+_recent = TileCache(64 * 2**20)
+"""The blocks last unpacked, from any image. Neighbouring tiles share those in their halos."""
 
 
 class Blocks:
@@ -82,10 +57,10 @@ class Blocks:
             block = _recent.get((self._identity, index))
         if block is None:
             block = self.unpack(*index)
-            if block.nbytes > _KEPT_BYTES // 2:
+            if block.nbytes > _recent.budget // 2:
                 self._large = {index: block}
             else:
-                _recent.add((self._identity, index), block)
+                _recent.put((self._identity, index), block)
         return block
 
 

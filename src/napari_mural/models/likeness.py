@@ -12,11 +12,11 @@ import numpy as np
 from scipy.special import expit
 
 from napari_mural.errors import MuralError
+from napari_mural.io.recent import TileCache
 from napari_mural.models.inference import running
 from napari_mural.models.layers import enlarge
 from napari_mural.models.taught import Head
 from napari_mural.models.weights import Weights
-from napari_mural.tiling.cache import TileCache
 
 _SEEN = TileCache(512 * 2**20)
 """The network's view of recent tiles, so that a new stroke does not run it again."""

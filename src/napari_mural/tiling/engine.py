@@ -1,14 +1,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from os import cpu_count
 from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
+from napari_mural.io.threads import for_each, silent
 from napari_mural.pixels import Pixels, Window, grow, read, windows, within
 
 if TYPE_CHECKING:
@@ -81,8 +80,7 @@ class Tiled:
         if max(self.shape[:2]) <= self.side:
             fill(*self.windows())
         else:
-            with ThreadPoolExecutor(cpu_count()) as pool:
-                list(pool.map(fill, self.windows()))
+            for_each(fill, self.windows(), silent)
         return result
 
     def to_dask(self) -> da.Array:

@@ -9,7 +9,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from napari_mural.errors import MuralError
-from napari_mural.tiling.cache import TileCache
+from napari_mural.io.recent import TileCache
 
 FINISHED = TileCache(1024 * 2**20)
 HALFWAY = TileCache(256 * 2**20)

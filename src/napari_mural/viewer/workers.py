@@ -3,17 +3,17 @@
 import logging
 import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from os import cpu_count
 from threading import Event, Lock, Thread, main_thread
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from napari_mural.errors import MuralError
 from napari_mural.io import Progress
+from napari_mural.io.threads import WORKERS
 from napari_mural.viewer.result import Result
 
 T = TypeVar("T")
 
-_THREADS = min(cpu_count() or 1, 4)
+_THREADS = min(WORKERS, 4)
 
 
 def one_line(error: Exception) -> str:
