@@ -17,17 +17,29 @@ def test_cache_keeps_its_budget_by_dropping_what_was_used_longest_ago():
     assert tiles.used == 200
 
 
-def test_folder_goes_with_its_owner(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: tmp_path)
-    folder = cache.TileFolder(needed=1)
-    folder.put((0, 1024), np.eye(3))
-    assert np.array_equal(folder.get((0, 1024)), np.eye(3))
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    monkeypatch.setenv("NAPARI_MURAL_CACHE", str(tmp_path))
+    return tmp_path
+
+
+def test_folder_goes_with_its_owner(root):
+    folder, tile = cache.LiveFolder(np.empty((3, 1027)), 1024), np.s_[0:3, 1024:1027]
+    folder.put(tile, np.eye(3))
+    assert np.array_equal(folder.get(tile), np.eye(3))
     del folder
     gc.collect()
-    assert not list(tmp_path.iterdir())
+    assert not list(root.iterdir())
 
 
-def test_wall_that_would_fill_the_disk_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: tmp_path)
+def test_what_a_crash_left_is_removed_and_a_folder_in_use_is_not(root):
+    used, left = cache.LiveFolder(np.eye(3), 1024), root / "napari-mural-live-crashed"
+    left.mkdir()
+    (left / "lock").touch()
+    new = cache.LiveFolder(np.eye(3), 1024)
+    assert set(root.iterdir()) == {used.folder, new.folder}
+
+
+def test_wall_that_would_fill_the_disk_is_refused(root):
     with pytest.raises(MuralError, match="free some space"):
-        cache.TileFolder(needed=10**18)
+        cache.LiveFolder(np.broadcast_to(np.uint8(0), (10**9, 10**9)), 1024)

@@ -13,7 +13,7 @@ WHOLE = np.s_[0:2101, 0:2250]
 
 @pytest.fixture(autouse=True)
 def own_folder_and_two_threads(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: tmp_path)
+    monkeypatch.setenv("NAPARI_MURAL_CACHE", str(tmp_path))
     monkeypatch.setattr(workers, "_THREADS", 2)
 
 

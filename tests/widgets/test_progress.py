@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from napari_mural.viewer import cache, result
+from napari_mural.viewer import result
 from napari_mural.widgets.progress import time_left
 
 
@@ -13,7 +13,7 @@ def test_time_left_reads_naturally():
 @pytest.mark.window
 def test_process_everything_finishes_a_wall(viewer, dock, click, until, monkeypatch, tmp_path):
     monkeypatch.setattr(result, "ORDINARY_PIXELS", 1000)
-    monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: tmp_path)
+    monkeypatch.setenv("NAPARI_MURAL_CACHE", str(tmp_path))
     viewer.add_image(np.zeros((100, 3000), np.uint8))
     widget = dock("Enhance")
     click(widget.button)

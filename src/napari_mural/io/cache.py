@@ -25,10 +25,14 @@ LIMIT_VARIABLE = "NAPARI_MURAL_CACHE_GB"
 _FINISHED = "finished"
 
 
-def cache_folder() -> Path:
+def cache_root() -> Path:
     root = os.environ.get(FOLDER_VARIABLE) or user_cache_path("napari-mural", appauthor=False)
+    return Path(root).absolute()
+
+
+def cache_folder() -> Path:
     # The number is the version of the layout.
-    return Path(root).absolute() / "tiles-1"
+    return cache_root() / "tiles-1"
 
 
 def cache_limit() -> int:

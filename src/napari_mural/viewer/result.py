@@ -23,7 +23,7 @@ from napari_mural.pixels import (
 )
 from napari_mural.stages.base import Plan, Stage
 from napari_mural.viewer import pyramid
-from napari_mural.viewer.cache import FINISHED, HALFWAY, TileFolder
+from napari_mural.viewer.cache import FINISHED, HALFWAY, LiveFolder
 from napari_mural.viewer.source import Source
 
 ORDINARY_PIXELS = 64_000_000
@@ -63,7 +63,7 @@ class Result:
         self.previews: dict[int, Result] = {}
         self.kept: set[tuple[int, int]] = set()
         """The corners of the tiles that count towards the whole."""
-        self.folder: TileFolder | None = None
+        self.folder: LiveFolder | None = None
         self._pinned: dict[Hashable, np.ndarray] = {}
         self._locks: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
         self._lock = Lock()
@@ -111,7 +111,7 @@ class Result:
             pixels = self.peek(tile)
             if pixels is None:
                 on_disk = self.folder and start in self.kept
-                pixels = self.folder.get(start) if self.folder and on_disk else self._compute(tile)
+                pixels = self.folder.get(tile) if self.folder and on_disk else self._compute(tile)
             reductions = self._reduce(pixels)
             for each, reduced in enumerate(reductions):
                 FINISHED.put((*self.token, (each, *start)), reduced)
@@ -125,8 +125,8 @@ class Result:
         start, pixels = corner(tile), self.fetch(tile)
         if not self.ordinary:
             with self._only_one("folder"):
-                self.folder = self.folder or TileFolder(prod(self.shape) * self.dtype.itemsize)
-            self.folder.put(start, pixels)
+                self.folder = self.folder or LiveFolder(self, self.plan.tiles.side)
+            self.folder.put(tile, pixels)
             # A view of the whole wall must not have to read all of it again.
             for level, reduced in enumerate(self._reduce(pixels)):
                 if reduced.nbytes <= _PINNED_BYTES:
