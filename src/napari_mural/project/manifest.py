@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
 
 from napari_mural.records import Record
+from napari_mural.stages.mask import THRESHOLD
 from napari_mural.survey.decisions import Decision
 from napari_mural.survey.masks import Shade
 
@@ -86,7 +87,7 @@ class Run(_Layer):
     stage: str
     parameters: dict[str, Any] = {}
     models: dict[str, Part] = {}
-    threshold: float = Field(0.5, gt=0, lt=1)
+    threshold: float = Field(THRESHOLD, gt=0, le=1)
     ink: bool = False
 
 

@@ -21,13 +21,17 @@ def check_threshold(threshold: float) -> None:
 def as_mask(chance: Plan, threshold: float = THRESHOLD) -> Plan:
     """A damage map as uint8: 255 where the chance is at least `threshold`, else 0."""
     check_threshold(threshold)
-    operations = (*chance.tiles.operations, Operation(partial(_mark, threshold)))
-    steps = (*chance.record.steps, Step(stage="mask", parameters={"threshold": threshold}))
+    operations = (*chance.tiles.operations, Operation(partial(mark, threshold)))
+    steps = (*chance.record.steps, threshold_step(threshold))
     return Plan(
         replace(chance.tiles, operations=operations, dtype=np.dtype(np.uint8)),
         chance.record.model_copy(update={"steps": steps}),
     )
 
 
-def _mark(threshold: float, chance: np.ndarray) -> np.ndarray:
+def mark(threshold: float, chance: np.ndarray) -> np.ndarray:
     return (chance >= threshold) * np.uint8(255)
+
+
+def threshold_step(threshold: float) -> Step:
+    return Step(stage="threshold", parameters={"threshold": threshold})

@@ -12,7 +12,8 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from napari_mural.io.pyramid import shape_at
 from napari_mural.pixels import Pixels, Window, whole, window_of
-from napari_mural.records import Record, Step
+from napari_mural.records import Record
+from napari_mural.stages.mask import mark, threshold_step
 from napari_mural.tiling import Tiled
 from napari_mural.viewer.backdrop import backdrop
 from napari_mural.viewer.corrections import correct, step_of
@@ -71,7 +72,7 @@ class Exact:
     def finish(self, pixels: np.ndarray, window: Window) -> np.ndarray:
         if self.corrections is not None:
             correct(pixels, self.corrections.read(window, self.level), self.result.record.kind)
-        return pixels if self.threshold is None else (pixels >= self.threshold) * np.uint8(255)
+        return pixels if self.threshold is None else mark(self.threshold, pixels)
 
     def __getitem__(self, key: Any) -> np.ndarray:
         window = window_of(key, self.shape)
@@ -107,7 +108,7 @@ class Display:
     def record(self) -> Record:
         record, steps = self.result.record, list(self.result.record.steps)
         if self.threshold is not None:
-            steps.append(Step(stage="threshold", parameters={"threshold": self.threshold}))
+            steps.append(threshold_step(self.threshold))
         if self.corrections and self.corrections.token:
             steps.append(step_of(self.corrections))
         return record.model_copy(update={"steps": tuple(steps)})

@@ -13,6 +13,7 @@ from napari_mural.stages.base import Stage
 from napari_mural.stages.damage import DetectDamage
 from napari_mural.stages.drawing import DrawLines
 from napari_mural.stages.enhance import Enhance
+from napari_mural.stages.mask import THRESHOLD
 from napari_mural.viewer.corrections import corrections_for
 from napari_mural.viewer.display import Display, display_of
 from napari_mural.viewer.layers import (
@@ -39,7 +40,7 @@ class StageRun:
         self.layers: list[Image] = []
         self.result: Result | None = None
         self.error: str | None = None
-        self.threshold, self.ink = 0.5, False
+        self.threshold, self.ink = THRESHOLD, False
         self._snapshot = source_of(self.source)
         self._stale = False
         self._task: Task[Result] | None = None

@@ -10,6 +10,7 @@ from napari.utils import Colormap, DirectLabelColormap
 from napari_mural.io import Progress
 from napari_mural.models.taught import DAMAGE, TaughtModel
 from napari_mural.stages.damage import DetectDamage, TaughtMap
+from napari_mural.stages.mask import THRESHOLD
 from napari_mural.training.teach import Pupil, class_name
 from napari_mural.training.teach_examples import NO, YES
 from napari_mural.viewer.canvas import Canvas, CanvasLayer
@@ -54,7 +55,7 @@ class Teaching:
 
     def __init__(self, viewer: Any, photo: Any) -> None:
         self.viewer, self.photo = unwrapped(viewer), unwrapped(photo)
-        self.threshold = next((run.threshold for run in self.runs.values()), 0.5)
+        self.threshold = next((run.threshold for run in self.runs.values()), THRESHOLD)
         self.error: str | None = None
         stages = (run.stage for name, run in self.runs.items() if name in self.strokes)
         self.model = next((each.taught for each in stages if isinstance(each, TaughtMap)), None)

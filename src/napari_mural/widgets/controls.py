@@ -1,12 +1,13 @@
-"""Buttons in rows, a question, and a bar for one task."""
+"""Buttons in rows, the threshold, a question, and a bar for one task."""
 
 from collections.abc import Callable
 from typing import Any
 
-from magicgui.widgets import Container, ProgressBar, PushButton
+from magicgui.widgets import Container, FloatSlider, ProgressBar, PushButton
 from qtpy.QtWidgets import QMessageBox
 
 from napari_mural.io import Progress
+from napari_mural.stages.mask import THRESHOLD
 from napari_mural.viewer.workers import Task
 from napari_mural.widgets.panel import Panel, group
 
@@ -19,6 +20,12 @@ def button(text: str, act: Callable[[], object], tooltip: str = "") -> PushButto
 
 def row(*widgets: Any, **options: Any) -> Container:
     return group(*widgets, labels=False, layout="horizontal", **options)
+
+
+def threshold_slider() -> FloatSlider:
+    slider = FloatSlider(label="Threshold", value=THRESHOLD, min=0.01, max=0.99, step=0.01)
+    slider.tooltip = "The mask holds all that is at least this likely to be damage."
+    return slider
 
 
 def agreed(widget: Any, question: str) -> bool:

@@ -13,6 +13,7 @@ from qtpy.QtWidgets import QFileDialog, QHeaderView, QStyledItemDelegate
 from napari_mural.io import Progress
 from napari_mural.viewer.scoreboard import Scoreboard
 from napari_mural.viewer.workers import Task
+from napari_mural.widgets.controls import row
 from napari_mural.widgets.panel import Note, Panel, group
 
 _CHART_DPI = 72
@@ -36,7 +37,7 @@ class Scores(Container):
         self.chart.native.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.save_table = PushButton(text="Save table…")
         self.save_chart = PushButton(text="Save chart…")
-        buttons = group(self.save_table, self.save_chart, labels=False, layout="horizontal")
+        buttons = row(self.save_table, self.save_chart)
         self._results = group(self.table, self.chart, buttons, labels=False)
         super().__init__(widgets=[self.heading, self.cancel, self._results], labels=False)
         self.margins = (0, 0, 0, 0)
@@ -76,13 +77,13 @@ class Scores(Container):
         explained = {each.name: each.explanation for found in readings.values() for each in found}
         rows = [name for name in explained if name != "Note"]
         self.table.value = {
-            "data": [[column.get(row, "") for column in figures.values()] for row in rows],
+            "data": [[column.get(name, "") for column in figures.values()] for name in rows],
             "index": rows,
             "columns": [name.replace(" ", "\n") for name in figures],
         }
         table = self.table.native
-        for number, row in enumerate(rows):
-            table.verticalHeaderItem(number).setToolTip(explained[row])
+        for number, name in enumerate(rows):
+            table.verticalHeaderItem(number).setToolTip(explained[name])
         table.resizeRowsToContents()
         header = table.horizontalHeader().sizeHint().height()
         table.setFixedHeight(table.verticalHeader().length() + header + 24)

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from magicgui.widgets import CheckBox, FloatSlider, PushButton
+from magicgui.widgets import CheckBox, PushButton
 from qtpy.QtCore import QTimer
 
 from napari_mural.errors import MuralError
@@ -14,6 +14,7 @@ from napari_mural.viewer.layers import is_ink, is_picture
 from napari_mural.viewer.live import live_of
 from napari_mural.viewer.runs import StageRun, find_run
 from napari_mural.viewer.scoring import SCORED
+from napari_mural.widgets.controls import threshold_slider
 from napari_mural.widgets.fields import Fields
 from napari_mural.widgets.panel import Fold, LayerChoice, Note, Panel, group
 from napari_mural.widgets.progress import WholeImage
@@ -41,8 +42,7 @@ class StageWidget(Panel):
         self.whole = WholeImage(live_of(self.viewer))
         self.ink = CheckBox(text="Ink over the photograph")
         self.ink.tooltip = "Show the drawing on a transparent ground."
-        self.threshold = FloatSlider(label="Threshold", value=0.5, min=0.01, max=0.99, step=0.01)
-        self.threshold.tooltip = "The mask holds all that is at least this likely to be damage."
+        self.threshold = threshold_slider()
         self.readout = Readout(self.viewer, stage.gives)
 
         controls = self.fields.controls

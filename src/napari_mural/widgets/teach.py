@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from magicgui.widgets import ComboBox, FloatSlider, LineEdit, PushButton
+from magicgui.widgets import ComboBox, LineEdit, PushButton
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QApplication, QFileDialog
 
@@ -16,6 +16,7 @@ from napari_mural.viewer.kinds import kind_of
 from napari_mural.viewer.layers import is_picture
 from napari_mural.viewer.live import live_of
 from napari_mural.viewer.teaching import Teaching
+from napari_mural.widgets.controls import row, threshold_slider
 from napari_mural.widgets.fields import Fields
 from napari_mural.widgets.panel import Fold, LayerChoice, Note, Panel, group
 from napari_mural.widgets.progress import WholeImage
@@ -32,7 +33,7 @@ class TeachWidget(Panel):
         self._saved: tuple[object, str] = (None, "")
         self.layer = LayerChoice(self.viewer, _suits, label="Layer")
         self.kind = ComboBox(choices=self._kinds, label="Class")
-        self.threshold = FloatSlider(label="Threshold", value=0.5, min=0.01, max=0.99, step=0.01)
+        self.threshold = threshold_slider()
         self.brushes = {label: PushButton(text="Erase") for label in (YES, NO, 0)}
         for label, button in self.brushes.items():
             button.native.setCheckable(True)
@@ -47,7 +48,6 @@ class TeachWidget(Panel):
         self.add_button = PushButton(text="Add class")
         self.fields = Fields(DetectDamage)
         settings = [self.fields.controls[name] for name in _SETTINGS]
-        row = partial(group, labels=False, layout="horizontal")
         self.fill(
             group(self.layer, self.kind, self.threshold),
             row(*self.brushes.values()),
