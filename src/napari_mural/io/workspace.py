@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from napari_mural.errors import MuralError
+from napari_mural.io.faults import writing
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,14 @@ def workspace(output: Path, job: str | None) -> Iterator[Workspace]:
             lock.release()
         with suppress(OSError):
             folder.rmdir()
+
+
+@contextmanager
+def draft_of(output: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `output` once it is whole."""
+    with writing(output), workspace(output.resolve(), None) as space:
+        yield space.draft
+        space.publish()
 
 
 def _tidy(space: Workspace, *, keep_tiles: bool) -> None:

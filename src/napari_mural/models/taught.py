@@ -17,8 +17,7 @@ from pydantic import BaseModel, Field
 from safetensors import SafetensorError
 
 from napari_mural.errors import MuralError
-from napari_mural.io.faults import writing
-from napari_mural.io.workspace import workspace
+from napari_mural.io.workspace import draft_of
 from napari_mural.models.weights import FORMAT, HEADER_KEY, Weights, read_header
 
 DAMAGE = "damage"
@@ -98,14 +97,12 @@ class TaughtModel:
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write a .safetensors file. It appears only once it is whole."""
         path = Path(path).expanduser()
-        with writing(path):
-            if path.suffix.lower() != SUFFIX or path.is_dir():
-                raise MuralError(f"a model is saved as a file whose name ends in {SUFFIX}.")
-            with workspace(path.resolve(), None) as space:
-                if path.exists() and not overwrite:
-                    raise MuralError("it already exists. Choose another name, or overwrite=True.")
-                space.draft.write_bytes(self.to_bytes())
-                space.publish()
+        if path.suffix.lower() != SUFFIX or path.is_dir():
+            raise MuralError(f"{path}: a model is saved as a file whose name ends in {SUFFIX}.")
+        with draft_of(path) as draft:
+            if path.exists() and not overwrite:
+                raise MuralError("it already exists. Choose another name, or overwrite=True.")
+            draft.write_bytes(self.to_bytes())
 
 
 @lru_cache(4)

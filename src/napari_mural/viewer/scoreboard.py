@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,11 +13,11 @@ import numpy as np
 from napari_mural import metrics
 from napari_mural.errors import MuralError
 from napari_mural.io import Progress
-from napari_mural.io.faults import writing
 from napari_mural.io.threads import share
-from napari_mural.io.workspace import workspace
+from napari_mural.io.workspace import draft_of
 from napari_mural.pixels import Window
 from napari_mural.records import Kind
+from napari_mural.survey.tables import as_text
 from napari_mural.viewer.scorable import Scorable, score
 
 if TYPE_CHECKING:
@@ -78,16 +77,20 @@ class Scoreboard:
 
     def save_table(self, path: Path) -> None:
         rows = [
-            {"layer": name, "reference": self.reference or "", "scope": self.scope}
+            {
+                "layer": as_text(name),
+                "reference": as_text(self.reference or ""),
+                "scope": self.scope,
+            }
             | asdict(each)
-            | {"notes": " ".join(each.notes)}
+            | {"notes": as_text(" ".join(each.notes))}
             for name, each in self.scores.items()
         ]
         # The byte order mark tells a spreadsheet that this is UTF-8.
-        with _draft_of(path) as draft, draft.open("w", newline="", encoding="utf-8-sig") as file:
+        with draft_of(path) as draft, draft.open("w", newline="", encoding="utf-8-sig") as file:
             table = csv.DictWriter(file, list(rows[0]))
             table.writeheader()
-            table.writerows({key: _as_text(value) for key, value in row.items()} for row in rows)
+            table.writerows(rows)
 
     def save_chart(self, path: Path) -> None:
         figure, form = self.radar(), path.suffix.lower().lstrip(".")
@@ -95,21 +98,8 @@ class Scoreboard:
             raise MuralError("The radar chart needs a reference: choose one, and score again.")
         if form not in ("png", "svg", "pdf"):
             raise MuralError(f"{path}: it needs a name that ends in .png, .svg or .pdf.")
-        with _draft_of(path) as draft:
+        with draft_of(path) as draft:
             figure.savefig(draft, format=form, dpi=300)
-
-
-@contextmanager
-def _draft_of(path: Path) -> Iterator[Path]:
-    with writing(path), workspace(path, None) as space:
-        yield space.draft
-        space.publish()
-
-
-def _as_text(value: Any) -> Any:
-    """A spreadsheet would run a name that starts like a formula."""
-    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else value
 
 
 def _fonts() -> list[str]:
