@@ -36,6 +36,15 @@ def is_dask(array: object) -> TypeGuard[da.Array]:
     return "dask.array" in sys.modules and hasattr(array, "__dask_graph__")
 
 
+def is_layer(image: object) -> bool:
+    return hasattr(image, "as_layer_data_tuple")
+
+
+def is_labels(image: object) -> bool:
+    """Whether it is a Labels layer."""
+    return hasattr(image, "selected_label")
+
+
 def lazy_scan(pixels: Pixels, token: str, chunk: int = 1024) -> da.Array:
     """A dask view of a file's pixels, through which stages still read just the windows they need.
 
@@ -53,7 +62,7 @@ def pixels_of(image: ImageLike) -> Pixels:
 
     An array that shows previews in the viewer offers its true pixels as `exact`.
     """
-    if hasattr(image, "as_layer_data_tuple"):
+    if is_layer(image):
         if not hasattr(image, "level_shapes"):
             raise MuralError(f"{image.name!r} is a {type(image).__name__} layer: choose an image.")
         image = image.data[0] if image.multiscale else image.data

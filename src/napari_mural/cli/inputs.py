@@ -23,12 +23,12 @@ def find_photographs(given: Iterable[Path], *, recursive: bool) -> list[Path]:
     """Each file that was named, and each image in a named folder that is not one of our results."""
     found: dict[Path, Path] = {}
     for path in given:
-        for file in _in_folder(path, recursive) if _is_folder(path) else [path]:
+        for file in _in_folder(path, recursive) if is_folder(path) else [path]:
             found.setdefault(file.resolve(), file)
     return list(found.values())
 
 
-def _is_folder(path: Path) -> bool:
+def is_folder(path: Path) -> bool:
     return os.path.isdir(path) and not is_zarr(path)  # noqa: PTH112
 
 
@@ -43,7 +43,7 @@ def _in_folder(folder: Path, recursive: bool) -> Iterator[Path]:
         suffix = path.suffix.lower()
         if path.name.startswith((".", "@eaDir", "__MACOSX")):
             continue
-        if _is_folder(path):
+        if is_folder(path):
             if recursive and not path.is_symlink():
                 yield from _in_folder(path, recursive)
         elif suffix in UNREAD_SUFFIXES:

@@ -96,3 +96,15 @@ def cluster(address: str | None) -> Iterator[None]:
                 f"The cluster at {address} lost the job ({type(error).__name__}). "
                 "Check its logs and memory; the same command goes on from the finished tiles."
             ) from None
+
+
+@contextmanager
+def about(*paths: Path | None) -> Iterator[None]:
+    """Put the files' names before a complaint that names none of them."""
+    names = [str(path) for path in paths if path]
+    try:
+        yield
+    except MuralError as error:
+        if any(name in str(error) for name in names):
+            raise
+        raise MuralError(f"{' against '.join(names)}: {error}") from None

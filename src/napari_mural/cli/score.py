@@ -3,8 +3,7 @@
 import csv
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from statistics import fmean
@@ -14,10 +13,10 @@ import typer
 
 from napari_mural.cli import jobs
 from napari_mural.cli.group import complain
+from napari_mural.cli.inputs import is_folder
 from napari_mural.cli.progress import progress_bar
 from napari_mural.errors import MuralError
 from napari_mural.io import READ_SUFFIXES, read_record
-from napari_mural.io.formats import is_zarr
 from napari_mural.metrics import DamageScore, DrawingScore, readout, score_damage, score_drawing
 from napari_mural.metrics.forms import has_light_ground
 from napari_mural.pixels import Pixels
@@ -54,7 +53,7 @@ def score(
         raise MuralError(f"{', '.join(map(str, inputs))}: there are no drawings or masks here.")
     if reference and not kind and {"drawing", "damage"} <= set(map(_recorded_kind, paths)):
         raise MuralError("There are drawings and damage maps here: say which to score with --kind.")
-    references = _images(reference, wanted) if reference and _is_folder(reference) else None
+    references = _images(reference, wanted) if reference and is_folder(reference) else None
     scores: dict[Path, Score] = {}
     for path in paths:
         try:
@@ -73,24 +72,8 @@ def score(
         raise typer.Exit(1)
 
 
-@contextmanager
-def about(*paths: Path | None) -> Iterator[None]:
-    """Put the files' names before a complaint that names none of them."""
-    names = [str(path) for path in paths if path]
-    try:
-        yield
-    except MuralError as error:
-        if any(name in str(error) for name in names):
-            raise
-        raise MuralError(f"{' against '.join(names)}: {error}") from None
-
-
-def _is_folder(path: Path) -> bool:
-    return path.is_dir() and not is_zarr(path)
-
-
 def _images(path: Path, kinds: tuple[str, ...]) -> list[Path]:
-    if not _is_folder(path):
+    if not is_folder(path):
         return [path]
     files = (file for file in sorted(path.glob("[!.]*")) if file.suffix.lower() in READ_SUFFIXES)
     return [file for file in files if _recorded_kind(file) in kinds]
@@ -116,7 +99,7 @@ def _partner(path: Path, references: list[Path]) -> Path:
 
 def _score(path: Path, partner: Path | None, kind: Kind | None) -> Score:
     images = [jobs.open_image(file) for file in (path, partner) if file]
-    with progress_bar(f"Scoring {path.name}") as progress, about(path, partner):
+    with progress_bar(f"Scoring {path.name}") as progress, jobs.about(path, partner):
         measure = score_drawing if (kind or _kind_of(images)) == "drawing" else score_damage
         return measure(*images, progress=progress)
 

@@ -8,7 +8,6 @@ import typer
 from napari_mural.cli import jobs
 from napari_mural.cli.options import Overwrite
 from napari_mural.cli.progress import progress_bar
-from napari_mural.cli.score import about
 from napari_mural.errors import MuralError
 from napari_mural.metrics.forms import check_same_size
 from napari_mural.records import record_of
@@ -69,7 +68,7 @@ def survey(
     if picture is not None:
         check_same_size(image.shape, picture.shape, f"{background}: it")
     size = size or record_of(image).pixel_size_mm or record_of(picture).pixel_size_mm
-    with progress_bar(f"Measuring {mask.name}") as progress, about(mask):
+    with progress_bar(f"Measuring {mask.name}") as progress, jobs.about(mask):
         found = survey_damage(
             image,
             classes=others,
@@ -111,7 +110,7 @@ def trace(
     image, mask = jobs.open_image(drawing), jobs.open_image(damage) if damage else None
     if output.exists() and any(output.samefile(path) for path in (drawing, damage) if path):
         raise MuralError(f"{output}: it is an input, which is never replaced. Choose another name.")
-    with progress_bar(f"Tracing {drawing.name}") as progress, about(drawing):
+    with progress_bar(f"Tracing {drawing.name}") as progress, jobs.about(drawing):
         strokes = trace_strokes(
             image, damage=mask, pixel_size=size, damage_is=damage_is, progress=progress
         )

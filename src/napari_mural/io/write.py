@@ -25,7 +25,7 @@ from napari_mural.io.note import Note
 from napari_mural.io.pyramid import SIDE, coarser_folders, fill_coarser
 from napari_mural.io.read import read_record
 from napari_mural.io.threads import Progress, share, silent
-from napari_mural.pixels import ImageLike, Pixels, Window, pixels_of, read
+from napari_mural.pixels import ImageLike, Pixels, Window, is_layer, pixels_of, read
 from napari_mural.records import Record, record_of
 from napari_mural.tones import to_depth
 
@@ -54,7 +54,7 @@ def imwrite(
     path, progress = Path(path).expanduser().resolve(), progress or silent
     pixels, record = pixels_of(image), record or record_of(image)
     inputs = list(source_paths(pixels))
-    if hasattr(image, "as_layer_data_tuple") and image.source.path:
+    if is_layer(image) and image.source.path:
         inputs.append(Path(image.source.path))
     with writing(path):
         suffix = write_suffix(path)

@@ -8,7 +8,15 @@ import cv2
 import numpy as np
 
 from napari_mural.errors import MuralError
-from napari_mural.pixels import ImageLike, Pixels, Window, pixels_of, read, windows
+from napari_mural.pixels import (
+    ImageLike,
+    Pixels,
+    Window,
+    is_labels,
+    pixels_of,
+    read,
+    windows,
+)
 from napari_mural.records import Kind, record_of
 from napari_mural.tones import check_form, clear_transparent, to_bytes, to_drawing
 
@@ -65,7 +73,7 @@ def read_drawing(image: ImageLike, subject: str = "The drawing", *, strict: bool
 def read_mask(image: ImageLike, subject: str, *, strict: bool = False) -> Plane:
     """Bright damage on black. In a labels layer, every label is damage."""
     pixels, recorded = _checked(image, subject, "damage")
-    if hasattr(image, "selected_label"):
+    if is_labels(image):
         return Plane(pixels, _brightest, 1)
     peak = _peak(pixels)
     plane = Plane(pixels, _brightest, _white(pixels, peak))

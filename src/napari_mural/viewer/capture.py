@@ -11,7 +11,7 @@ from napari.utils import DirectLabelColormap
 
 from napari_mural.io.level import Level
 from napari_mural.models.taught import TaughtModel
-from napari_mural.pixels import pixels_of
+from napari_mural.pixels import is_labels, pixels_of
 from napari_mural.project.manifest import (
     Layer,
     Link,
@@ -133,7 +133,7 @@ class Capture:
             self.pixels[layer] = self._store(layer)
         return Picture(
             **shared,
-            type="labels" if hasattr(layer, "selected_label") else "image",
+            type="labels" if is_labels(layer) else "image",
             pixels=self.pixels[layer],
             shape=tuple(layer.level_shapes[0].tolist()),
             record=record_of(layer),

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from napari_mural.errors import MuralError
-from napari_mural.pixels import Pixels, pixels_of, read
+from napari_mural.pixels import Pixels, is_labels, pixels_of, read
 from napari_mural.records import Kind, record_of
 from napari_mural.tones import to_drawing
 
@@ -17,7 +17,7 @@ _guesses: WeakKeyDictionary[Any, tuple[int, Kind]] = WeakKeyDictionary()
 
 def kind_of(layer: Any) -> Kind:
     """What a picture is known to be. One with no record counts as a photograph."""
-    return "damage" if hasattr(layer, "selected_label") else record_of(layer).kind
+    return "damage" if is_labels(layer) else record_of(layer).kind
 
 
 def likely_kind(layer: Any) -> Kind:

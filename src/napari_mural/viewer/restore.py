@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 from typing import Any
 
 from napari.layers import Image, Labels
 from napari.utils import DirectLabelColormap
 
-from napari_mural import stages
 from napari_mural.errors import MuralError
 from napari_mural.project.manifest import Link, Manifest, Paint, Picture, Run, Strokes
 from napari_mural.project.parts import read_array, read_tiles
 from napari_mural.records import METADATA_KEY
 from napari_mural.stages.base import Stage
+from napari_mural.stages.catalogue import stage_named
 from napari_mural.viewer.canvas import SIDE, Canvas, CanvasLayer
 from napari_mural.viewer.capture import Capture, linked
 from napari_mural.viewer.corrections import canvases_on
@@ -89,20 +86,12 @@ def _canvas(paint: Paint, under: Any, capture: Capture) -> Canvas:
 
 
 def _stage(entry: Run, capture: Capture) -> Stage:
-    """Only the package's own modules are imported, and only the project's own files are named."""
-    for module in iter_modules(stages.__path__):
-        import_module(f"{stages.__name__}.{module.name}")
-    known = {stage.__name__: stage for stage in _kinds_of(Stage)}
-    if entry.stage not in known:
+    """Only the project's own files may be named."""
+    kind = stage_named(entry.stage)
+    if kind is None:
         raise ValueError(f"there is no stage {entry.stage!r}")
     models = {name: capture.parts.folder.part(part) for name, part in entry.models.items()}
-    stage = known[entry.stage].checked(**entry.parameters | models)
+    stage = kind.checked(**entry.parameters | models)
     if any(isinstance(value, Path) and name not in models for name, value in stage):
         raise ValueError("a model lies outside the project")
     return stage
-
-
-def _kinds_of(stage: type[Stage]) -> Iterator[type[Stage]]:
-    for each in stage.__subclasses__():
-        yield each
-        yield from _kinds_of(each)

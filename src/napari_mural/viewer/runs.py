@@ -8,6 +8,7 @@ from napari.layers import Image
 from napari.utils.notifications import show_error
 
 from napari_mural.errors import MuralError
+from napari_mural.pixels import is_layer
 from napari_mural.records import METADATA_KEY, record_of
 from napari_mural.stages.base import Stage
 from napari_mural.stages.damage import DetectDamage
@@ -200,7 +201,7 @@ def _photograph(viewer: Any, layer: Any) -> Any:
             raise MuralError(f"No layer is named {layer!r}: choose one of viewer.layers.")
         return viewer.layers[layer]
     if layer is not None:
-        if not hasattr(layer, "as_layer_data_tuple"):
+        if not is_layer(layer):
             raise MuralError(f"Expected a layer, not {type(layer).__name__}: use viewer.add_image.")
         return layer
     for each in (viewer.layers.selection.active, *reversed(viewer.layers)):

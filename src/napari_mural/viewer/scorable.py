@@ -12,7 +12,7 @@ from napari_mural import metrics
 from napari_mural.errors import MuralError
 from napari_mural.io import Progress
 from napari_mural.metrics import forms
-from napari_mural.pixels import Pixels, Window, extent, read, whole
+from napari_mural.pixels import Pixels, Window, extent, is_labels, read, whole
 from napari_mural.records import Kind, Record, remember
 from napari_mural.tiling import Tiled
 from napari_mural.viewer.display import Exact
@@ -32,7 +32,7 @@ class Scorable:
 
     @classmethod
     def of(cls, layer: Any) -> Scorable:
-        return cls(source_of(layer), hasattr(layer, "selected_label"))
+        return cls(source_of(layer), is_labels(layer))
 
     def plane(self, kind: Kind, *, strict: bool = False) -> forms.Plane:
         """Its form is settled on the whole image: a part may be too dark or too bare to tell."""

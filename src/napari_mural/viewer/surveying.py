@@ -13,7 +13,7 @@ import shapely
 from napari_mural.io import Progress
 from napari_mural.io.threads import for_each, share
 from napari_mural.metrics.forms import Plane
-from napari_mural.pixels import corner
+from napari_mural.pixels import corner, is_labels
 from napari_mural.project.manifest import SurveyWork
 from napari_mural.survey import Decision, Strokes, Survey, survey_damage, trace_strokes
 from napari_mural.survey.decisions import checked_kind
@@ -147,7 +147,7 @@ def decide(
 
 def _mask_of(layer: Any) -> Source:
     source = source_of(layer)
-    if not hasattr(layer, "selected_label"):
+    if not is_labels(layer):
         return source
     plane = Plane(source.exact, lambda labels: (labels != 0) * np.uint8(255))
     record = source.record.model_copy(update={"kind": "damage"})

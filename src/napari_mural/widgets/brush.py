@@ -7,6 +7,7 @@ from typing import Any
 from magicgui.widgets import Container
 
 from napari_mural.errors import MuralError
+from napari_mural.pixels import is_labels
 from napari_mural.records import Kind
 from napari_mural.viewer.brush import brush_for, correctable, find_brush
 from napari_mural.viewer.corrections import ADDED, REMOVED
@@ -46,7 +47,7 @@ class BrushBar(Container):
 
     def _brush(self) -> Any:
         layer = self._choice.value
-        if layer is None or hasattr(layer, "selected_label"):
+        if layer is None or is_labels(layer):
             return layer
         return find_brush(self._panel.viewer, layer)
 
@@ -70,7 +71,7 @@ class BrushBar(Container):
             if self._held() == label:
                 self._brush().mode = "pan_zoom"
                 return
-            if hasattr(layer, "selected_label"):
+            if is_labels(layer):
                 # A Labels layer is a person's own work, and is painted on directly.
                 if not (label and layer.editable):
                     raise MuralError(f"Edit {layer.name!r} with napari's own tools.")
