@@ -36,6 +36,11 @@ def is_dask(array: object) -> TypeGuard[da.Array]:
     return "dask.array" in sys.modules and hasattr(array, "__dask_graph__")
 
 
+def is_computed(image: object) -> bool:
+    """Whether the pixels have to be made, and not only read."""
+    return is_dask(image) or hasattr(image, "tile")
+
+
 def is_layer(image: object) -> bool:
     return hasattr(image, "as_layer_data_tuple")
 

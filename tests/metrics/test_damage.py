@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from skimage.measure import label
 
-from napari_mural import MuralError
+from napari_mural import MuralError, imread, imwrite
 from napari_mural.metrics import difference, score_damage, sweep
+from napari_mural.records import Record, remember
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
@@ -67,3 +68,26 @@ def test_difference_leaves_unsure_pixels_out():
     chance = np.array([[0.9, 0.1, 0.9, 0.1, 0.9]])
     reference = np.array([[255, 224, 0, 0, 128]], np.uint8)
     assert difference(chance, reference, "damage").tolist() == [[1, 2, 3, 0, 0]]
+
+
+def test_faint_chances_are_no_damage_once_saved(tmp_path):
+    imwrite(tmp_path / "a.png", np.full((8, 8), 0.003, np.float32), record=Record(kind="damage"))
+    assert score_damage(imread(tmp_path / "a.png")).share == 0
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.uint8])
+def test_a_live_result_is_read_once(dtype):
+    reads = []
+
+    class Live:
+        shape = (8, 8)
+
+        def __getitem__(self, window):
+            reads.append(window)
+            return np.zeros(self.shape, dtype)[window]
+
+        tile = __getitem__
+
+    Live.dtype = np.dtype(dtype)
+    assert score_damage(remember(Live(), Record(kind="damage"))).share == 0
+    assert len(reads) == 1

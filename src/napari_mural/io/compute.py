@@ -21,11 +21,6 @@ if TYPE_CHECKING:
 _SIDE = 1024
 
 
-def is_computed(image: Any) -> bool:
-    """Whether the pixels have to be made, and not only read."""
-    return is_dask(image) or hasattr(image, "tile")
-
-
 def compute_tiles(image: Any, folder: Path, progress: Progress) -> TileFolder:
     """Add the tiles that `folder` lacks. `image` is a dask array or a plan's tiles."""
     client = _active_client()

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from napari_mural.errors import MuralError
-from napari_mural.io.compute import compute_tiles, is_computed
+from napari_mural.io.compute import compute_tiles
 from napari_mural.io.faults import reading, writing
 from napari_mural.io.formats import (
     PYRAMID_SUFFIXES,
@@ -25,7 +25,7 @@ from napari_mural.io.note import Note
 from napari_mural.io.pyramid import SIDE, coarser_folders, fill_coarser
 from napari_mural.io.read import read_record
 from napari_mural.io.threads import Progress, share, silent
-from napari_mural.pixels import ImageLike, Pixels, Window, is_layer, pixels_of, read
+from napari_mural.pixels import ImageLike, Pixels, Window, is_computed, is_layer, pixels_of, read
 from napari_mural.records import Record, record_of
 from napari_mural.tones import to_depth
 

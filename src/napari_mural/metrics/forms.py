@@ -12,6 +12,7 @@ from napari_mural.pixels import (
     ImageLike,
     Pixels,
     Window,
+    is_computed,
     is_labels,
     pixels_of,
     read,
@@ -75,6 +76,9 @@ def read_mask(image: ImageLike, subject: str, *, strict: bool = False) -> Plane:
     pixels, recorded = _checked(image, subject, "damage")
     if is_labels(image):
         return Plane(pixels, _brightest, 1)
+    if recorded and (pixels.dtype == np.uint16 or hasattr(pixels, "tile")):
+        # The type gives a result's range. An intact wall's faint chances must not be stretched.
+        return Plane(pixels, _brightest)
     peak = _peak(pixels)
     plane = Plane(pixels, _brightest, _white(pixels, peak))
     if not (recorded or peak) and pixels.shape[2:] in ((2,), (4,)):
@@ -165,7 +169,7 @@ def _colours(tile: np.ndarray) -> np.ndarray:
 
 def _peak(pixels: Pixels) -> float:
     """The highest colour value, or the first one found that settles the range."""
-    if pixels.dtype.kind == "b" or (pixels.dtype.kind == "f" and hasattr(pixels, "dask")):
+    if pixels.dtype.kind == "b" or (pixels.dtype.kind == "f" and is_computed(pixels)):
         return 1  # A lazy float image may be a model's output, too costly to compute twice.
     enough, peak = HALF if pixels.dtype == np.uint8 else 256, 0.0
     for window in windows(pixels.shape, _BLOCK):
