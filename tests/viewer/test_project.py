@@ -72,6 +72,29 @@ def test_edits_outlive_deleted_layers_and_a_moved_folder(viewer_model, wall, toy
     assert viewer_model.layers["wall blur"].data_to_world((60, 80)) == pytest.approx(corner)
 
 
+def test_a_result_that_a_new_model_would_change_is_named(
+    viewer_model, wall, toy, start, tmp_path, monkeypatch, recwarn
+):
+    monkeypatch.setattr(toy.Blur, "model_sha256", lambda _: "old")
+    start(toy.Blur(), wall)
+    save_project(viewer_model, tmp_path / "a")
+    open_project(viewer_model, tmp_path / "a", replace=True).close()
+    assert not [each for each in recwarn if "has changed" in str(each.message)]
+    monkeypatch.setattr(toy.Blur, "model_sha256", lambda _: "new")
+    with pytest.warns(UserWarning, match="'wall blur' has changed"):
+        open_project(viewer_model, tmp_path / "a", replace=True)
+
+
+def test_the_open_picture_is_saved_though_its_file_was_replaced(viewer_model, tmp_path):
+    cv2.imwrite(tmp_path / "scan.png", np.full((40, 50, 3), 99, np.uint8))
+    ((data, options, _),) = read_layers(tmp_path / "scan.png")
+    viewer_model.add_image(data, **options)
+    cv2.imwrite(tmp_path / "scan.png", np.zeros((40, 50, 3), np.uint8))
+    save_project(viewer_model, tmp_path / "a")
+    open_project(viewer_model, tmp_path / "a", replace=True)
+    assert np.asarray(viewer_model.layers["scan"].data).mean() == 99
+
+
 def test_a_large_scan_is_linked_and_stays_so(viewer_model, tmp_path, monkeypatch):
     cv2.imwrite(tmp_path / "scan.png", np.full((40, 50, 3), 99, np.uint8))
     ((data, options, _),) = read_layers(tmp_path / "scan.png")

@@ -86,7 +86,7 @@ def _record(path: Path, stored: Stored) -> Record:
 
 def _open(path: Path, overview: bool, progress: Progress) -> tuple[str, Stored, list[Pixels]]:
     with reading(path):
-        token, stored = _token(path), open_stored(path)
+        token, stored = file_token(path), open_stored(path)
         check_size(stored.levels[0].shape)
         if not stored.random_access:
             check_plausible(stored.levels[0].shape, stored.at_once, path.stat().st_size)
@@ -174,7 +174,8 @@ def _stamp(path: Path) -> tuple[int, ...]:
     return (status.st_ino,) if path.is_dir() else (status.st_size, status.st_mtime_ns)
 
 
-def _token(path: Path) -> str:
+def file_token(path: Path) -> str:
+    """Changes whenever the file or zarr folder does."""
     digest = sha256(os.fsencode(path.resolve()))
     for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
         status = file.stat()

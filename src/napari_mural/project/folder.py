@@ -79,7 +79,8 @@ class Folder:
 
     def link_to(self, scan: Path) -> Link:
         relative = None
-        if scan.drive == self.path.drive:
+        # On Windows a mapped drive resolves to its share, and no path leads between two drives.
+        if scan.resolve().drive.casefold() == self.path.drive.casefold():
             relative = Path(os.path.relpath(scan.resolve(), self.path)).as_posix()
         size = scan.stat().st_size if scan.is_file() else None
         return Link(relative=relative, absolute=str(scan), bytes=size)

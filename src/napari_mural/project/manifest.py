@@ -79,6 +79,18 @@ class Picture(_Layer):
     as_mask: bool = False
 
 
+class Outcome(_Entry):
+    """What a stage's parameters leave open, and a later version may settle otherwise."""
+
+    scale: float | None
+    model_sha256: tuple[str, ...]
+
+    @classmethod
+    def of(cls, record: Record) -> "Outcome":
+        hashes = (step.model_sha256 for step in record.steps)
+        return cls(scale=record.scale, model_sha256=tuple(filter(None, hashes)))
+
+
 class Run(_Layer):
     """A stage applied to an earlier layer. Its result is computed anew."""
 
@@ -89,6 +101,7 @@ class Run(_Layer):
     models: dict[str, Part] = {}
     threshold: float = Field(THRESHOLD, gt=0, le=1)
     ink: bool = False
+    outcome: Outcome | None = None
 
 
 class Strokes(_Layer):

@@ -10,12 +10,14 @@ from weakref import WeakSet
 from napari.utils import DirectLabelColormap
 
 from napari_mural.io.level import Level
+from napari_mural.io.read import file_token
 from napari_mural.models.taught import TaughtModel
 from napari_mural.pixels import is_labels, pixels_of
 from napari_mural.project.manifest import (
     Layer,
     Link,
     Manifest,
+    Outcome,
     Paint,
     Picture,
     Placement,
@@ -145,8 +147,9 @@ class Capture:
         assert run.result
         # Parameters that have not given a result might keep the project from opening.
         stage = (run.result.stage if run.planning or run.error else None) or run.stage
-        hashes = tuple(step.model_sha256 for step in run.result.record.steps)
-        models = {name: self.parts.file(v, hashes) for name, v in stage if isinstance(v, Path)}
+        outcome = Outcome.of(run.result.record)
+        files = {name: v.expanduser() for name, v in stage if isinstance(v, Path)}
+        models = {name: self.parts.file(v, outcome.model_sha256) for name, v in files.items()}
         models |= {name: self.parts.taught(v) for name, v in stage if isinstance(v, TaughtModel)}
         return {
             "stage": type(stage).__name__,
@@ -154,6 +157,7 @@ class Capture:
             "models": models,
             "threshold": run.threshold,
             "ink": run.ink,
+            "outcome": outcome,
         }
 
     def _store(self, layer: Any) -> str | Link:
@@ -163,6 +167,9 @@ class Capture:
             return self.parts.array(pixels)
         if layer in linked or pixels.path.is_dir() or pixels.path.stat().st_size > LARGEST_COPY:
             return self.parts.folder.link_to(pixels.path)
+        if file_token(pixels.path) != pixels.token:
+            # The file may no longer hold the picture that was worked on.
+            return self.parts.array(pixels)
         return self.parts.file(pixels.path, pixels.token)
 
     def _paint(self, canvas: Canvas) -> Paint:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from napari.layers import Image, Labels
 from napari.utils import DirectLabelColormap
 
 from napari_mural.errors import MuralError
-from napari_mural.project.manifest import Link, Manifest, Paint, Picture, Run, Strokes
+from napari_mural.project.manifest import Link, Manifest, Outcome, Paint, Picture, Run, Strokes
 from napari_mural.project.parts import read_array, read_tiles
 from napari_mural.records import METADATA_KEY
 from napari_mural.stages.base import Stage
@@ -26,6 +27,7 @@ from napari_mural.viewer.teaching import colour_classes
 
 def restore(viewer: Any, manifest: Manifest, capture: Capture) -> None:
     """Add the layers, and tell `capture` that they are stored already."""
+    changed = []
     for entry in manifest.layers:
         source = getattr(entry, "source", None)
         under, run = None if source is None else list(capture.layers)[source], None
@@ -36,7 +38,10 @@ def restore(viewer: Any, manifest: Manifest, capture: Capture) -> None:
         else:
             run = StageRun(viewer, under, _stage(entry, capture))
             run.threshold, run.ink = entry.threshold, entry.ink
-            layer = run.show(run.plan())[-1]
+            result = run.plan()
+            layer = run.show(result)[-1]
+            if entry.outcome not in (None, Outcome.of(result.record)):
+                changed.append(repr(entry.name))
         layer.name, layer.visible = entry.name, entry.visible
         capture.layers[layer], works[layer] = run, entry.survey
         for name, paint in entry.corrections.items():
@@ -47,6 +52,12 @@ def restore(viewer: Any, manifest: Manifest, capture: Capture) -> None:
         for each in run.layers if run else [layer]:
             viewer.layers.move(viewer.layers.index(each), len(viewer.layers))
     colour_classes(viewer)
+    if changed:
+        warnings.warn(
+            f"{capture.parts.folder.path.name}: the model or scale of {', '.join(changed)} has "
+            "changed since it was saved, so results may differ. Check corrections and decisions.",
+            stacklevel=3,
+        )
 
 
 def _picture(entry: Picture, capture: Capture) -> Any:
