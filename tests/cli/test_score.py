@@ -56,3 +56,12 @@ def test_a_reference_with_white_lines_is_read_as_a_negative_and_said_to_be(tmp_p
     result = score(tmp_path / "ours.png", "--reference", tmp_path / "theirs.png")
     assert result.stdout.splitlines()[1].split()[:2] == ["F", "1.000"]
     assert "negative" in result.stdout
+
+
+@pytest.mark.parametrize("options", [[], ["--csv"]])
+def test_any_name_is_printed_to_a_file_in_a_windows_code_page(tmp_path, options):
+    for name in ("壁画.png", "b.png"):
+        imwrite(tmp_path / name, box(10, 30))
+    result = CliRunner(charset="cp1252").invoke(app, ["score", str(tmp_path), *options])
+    assert result.exit_code == 0
+    assert "壁画.png".encode() in result.stdout_bytes

@@ -1,7 +1,9 @@
 """The list of commands, each imported on use, and the one place where faults become lines."""
 
 import logging
+import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Annotated, Any
 
 import typer
@@ -37,6 +39,9 @@ def make_app(commands: dict[str, tuple[str, str]]) -> typer.Typer:
             # What these log about a damaged file or a lost scheduler would bury our one line.
             for library in ("tifffile", "distributed.client"):
                 logging.getLogger(library).disabled = True
+            # Windows gives redirected output a code page that cannot spell every name.
+            if isinstance(sys.stdout, TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
             try:
                 return super().invoke(ctx)
             except MuralError as error:

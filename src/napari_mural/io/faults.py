@@ -9,6 +9,8 @@ from pathlib import Path
 from napari_mural.errors import MuralError
 
 _WRITE_REMEDIES = {
+    # Windows reports this too for a file that another program has open.
+    errno.EACCES: "Close it in other programs, or choose a folder that you may write to.",
     errno.ENOSPC: "Free some space, or write to another disk.",
     errno.EDQUOT: "Free some space, or write to another disk.",
     errno.EFBIG: "Write to a disk that allows larger files.",
