@@ -49,6 +49,14 @@ def pytest_runtest_setup(item):
         pytest.skip(f"No window can open: {reason}")
 
 
+@pytest.fixture(scope="session")
+def sample():
+    """The sample mural, which is slow to draw. Leave its arrays as they are."""
+    from napari_mural.training.sample import sample_mural
+
+    return sample_mural()
+
+
 @pytest.fixture
 def viewer(qapp):
     """A napari window that is on the screen. Mark its tests `window`."""

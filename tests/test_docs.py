@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 import napari_mural as nm
-from napari_mural.training.sample import sample_mural
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -15,9 +14,9 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
-def test_the_examples_run(page, viewer_model, tmp_path, monkeypatch):
+def test_the_examples_run(page, viewer_model, tmp_path, monkeypatch, sample):
     monkeypatch.chdir(tmp_path)
-    nm.imwrite("wall.png", sample_mural().photo[:600, :800])
+    nm.imwrite("wall.png", sample.photo[:600, :800])
     before = Path("wall.png").read_bytes()
     exec(compile("\n".join(examples(page)), page, "exec"), {"viewer": viewer_model})
     assert Path("wall.png").read_bytes() == before

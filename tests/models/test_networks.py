@@ -4,7 +4,6 @@ import torch
 
 import napari_mural as nm
 from napari_mural.models import device, layers, networks, weights
-from napari_mural.training.sample import sample_mural
 
 
 @pytest.mark.parametrize(
@@ -57,8 +56,8 @@ needs_cuda = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(),
 
 @pytest.mark.parametrize("where", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 @pytest.mark.parametrize(("stage", "white"), [(nm.draw_lines, 255), (nm.detect_damage, 1)])
-def test_half_precision_agrees_with_float32_on_the_cpu(where, stage, white, monkeypatch):
-    photo = sample_mural().photo[300:500, :1200]
+def test_half_precision_agrees_with_float32_on_the_cpu(where, stage, white, monkeypatch, sample):
+    photo = sample.photo[300:500, :1200]
     fast = stage(photo, device=where) / white
     monkeypatch.setenv("NAPARI_MURAL_FLOAT32", "1")
     assert np.abs(stage(photo, device="cpu") / white - fast).mean() < 0.01

@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 
 import napari_mural as nm
-from napari_mural.training.sample import sample_mural
 from napari_mural.viewer.live import live_of
 
 
-def test_add_results_gives_what_the_functions_give(viewer_model):
-    photo = sample_mural().photo[:200, :260]
+def test_add_results_gives_what_the_functions_give(viewer_model, sample):
+    photo = sample.photo[:200, :260]
     viewer_model.add_image(photo, name="wall")
     enhanced, drawing, chance, mask = layers = nm.add_results(viewer_model)
     assert list(viewer_model.layers)[1:] == layers
@@ -19,8 +18,8 @@ def test_add_results_gives_what_the_functions_give(viewer_model):
     assert (record.kind, record.source, record.generated) == ("drawing", "wall", True)
 
 
-def test_enhanced_layer_is_not_enhanced_twice(viewer_model):
-    photo = viewer_model.add_image(sample_mural().photo[:64, :64])
+def test_enhanced_layer_is_not_enhanced_twice(viewer_model, sample):
+    photo = viewer_model.add_image(sample.photo[:64, :64])
     drawing, *_ = nm.add_results(viewer_model, nm.add_results(viewer_model, photo)[0])
     assert [step.stage for step in nm.record_of(drawing).steps].count("enhance") == 1
 
