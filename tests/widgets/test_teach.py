@@ -67,6 +67,8 @@ def test_classes_and_model_come_back_with_a_project(viewer, mural, dock, click, 
     assert widget.teaching.model.sha256 == model.sha256
     assert np.array_equal(viewer.layers["salt"].data, mask)
     assert np.allclose(viewer.layers["salt"].colormap.colors, colours)
+    widget.fields.controls["device"].value = "cpu"
+    assert widget.teaching.stage.taught.sha256 == model.sha256
     widget.kind.value = "salt"
     click(widget.brushes[1])
     dab(widget, (100, 100))

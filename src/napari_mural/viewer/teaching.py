@@ -106,6 +106,9 @@ class Teaching:
         return layer
 
     def configure(self, stage: DetectDamage) -> None:
+        if stage.model is None and isinstance(self.stage.model, TaughtModel):
+            # A project's model has no path to show, and must not give way to the shipped one.
+            stage = stage.model_copy(update={"model": self.stage.model})
         self.stage = stage
         self._start_over()
 
