@@ -13,7 +13,7 @@ from napari_mural.errors import MuralError
 from napari_mural.models.cyclegan import Generator
 from napari_mural.models.mbrf import MBRF
 from napari_mural.models.mlinenet import MLineNet
-from napari_mural.models.weights import FORMAT, HEADER_KEY, Weights, read_checked
+from napari_mural.models.weights import FORMAT, HEADER_KEY, Weights
 
 _NETWORKS: dict[str, Any] = {"lines": MLineNet, "refine": Generator, "damage": MBRF}
 
@@ -45,10 +45,6 @@ def load(weights: Weights) -> nn.Module:
     except (RuntimeError, SafetensorError, KeyError):
         raise MuralError(f"{weights.file}: its tensors do not fit the network it names.") from None
     return network.eval()
-
-
-def read_tensors(file: Path, sha256: str) -> dict[str, torch.Tensor]:
-    return _tensors(read_checked(file, sha256), file)
 
 
 def _tensors(data: bytes, file: Path) -> dict[str, torch.Tensor]:

@@ -33,14 +33,15 @@ class Weights:
         return self.path or _folder() / shipped()[self.task]["file"]
 
     def read(self) -> bytes:
-        return self.data or read_checked(self.file, self.sha256)
-
-
-def read_checked(file: Path, sha256: str) -> bytes:
-    data = file.read_bytes() if file.is_file() else b""
-    if hashlib.sha256(data).hexdigest() != sha256:
-        raise MuralError(f"{file} is missing, or has changed since the job began: start it again.")
-    return data
+        if self.data:
+            return self.data
+        file = self.file
+        data = file.read_bytes() if file.is_file() else b""
+        if hashlib.sha256(data).hexdigest() != self.sha256:
+            raise MuralError(
+                f"{file} is missing, or has changed since the job began: start it again."
+            )
+        return data
 
 
 def _folder() -> Path:
