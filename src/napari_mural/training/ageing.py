@@ -24,7 +24,7 @@ def weather(rng: Rng, materials: Materials, colour: np.ndarray) -> np.ndarray:
         weave = noise(rng, shape, 1.3, stretch=rng.uniform(4, 30))
         weave += rng.random() * noise(rng, shape, 1.3, stretch=8).T
         colour = colour * (1 + np.float32(rng.uniform(0.02, 0.1)) * weave)[..., None]
-    if rng.random() < 0.25:  # Too fine to count as damage
+    if rng.random() < 0.3:  # Too fine to count as damage
         tint = floats([1, 1, 1]) + rng.uniform(0, 0.3) * floats([-1, 0, 1])
         colour = colour * (
             1 - log_uniform(rng, 0.1, 0.5) * tint * crazing(rng, shape[0])[..., None]

@@ -1,4 +1,4 @@
-"""Examples for the line model: an enhanced photograph, its ink, and where that ink is sure."""
+"""Examples for the line model: an enhanced photograph, its ink, and how much each pixel counts."""
 
 from dataclasses import dataclass
 
@@ -15,8 +15,11 @@ from napari_mural.training.chance import Rng, log_uniform, pick, placement, warp
 from napari_mural.training.folders import UNSURE, LabelledCrop
 from napari_mural.training.materials import Materials
 from napari_mural.training.sources import Sources
-from napari_mural.training.synthetic import aged, synthetic_mural
+from napari_mural.training.synthetic import Mural, aged, synthetic_mural
 from napari_mural.training.teacher import traced
+
+HEAVIEST = 5
+"""The weight of a crack's pixel, against an ordinary one."""
 
 
 @dataclass(frozen=True)
@@ -43,15 +46,15 @@ class LineExamples:
 
     def __call__(self, rng: Rng) -> Example:
         if self.pairs and (self.paper or rng.random() < 0.6):
-            photo, ink, sure = self._pair(rng)
+            photo, ink, weights = self._pair(rng)
         elif self.bare and rng.random() < 0.1:
-            photo, ink, sure = self._bare_wall(rng)
+            photo, ink, weights = self._bare_wall(rng)
         elif self.teacher and self.unlabelled and rng.random() < 0.35:
-            photo, ink, sure = self._taught(rng, self.teacher)
+            photo, ink, weights = self._taught(rng, self.teacher)
         else:
             mural = synthetic_mural(rng, self.materials, self.side)
-            photo, ink, sure = mural.photo, mural.ink, mural.sure
-        return enhanced(rng, photo), as_bytes(ink), as_bytes(sure)
+            photo, ink, weights = mural.photo, mural.ink, _weights(mural)
+        return enhanced(rng, photo), as_bytes(ink), as_bytes(weights / HEAVIEST)
 
     def _pair(self, rng: Rng) -> Example:
         """A crop of a user's photograph, with its tracing thinned to an even width."""
@@ -76,7 +79,11 @@ class LineExamples:
         ]
         matrix = max(places, key=lambda place: int(warp(blank, place, self.side).sum()))
         sure = warp(blank, matrix, self.side) > 0
-        return camera.retake(rng, warp(crop.photo, matrix, self.side)), np.zeros(sure.shape), sure
+        return (
+            camera.retake(rng, warp(crop.photo, matrix, self.side)),
+            np.zeros(sure.shape),
+            2.5 * sure,
+        )
 
     def _taught(self, rng: Rng, teacher: Weights) -> Example:
         """A real painting as the teacher traces it, then made harder to read."""
@@ -86,7 +93,19 @@ class LineExamples:
         if rng.random() < 0.4:
             return camera.retake(rng, painting.colour), painting.lines.ink(), sure
         mural = aged(rng, self.materials, painting)
-        return mural.photo, mural.ink, mural.sure & sure
+        return mural.photo, mural.ink, _weights(mural) * sure
+
+
+def _weights(mural: Mural) -> np.ndarray:
+    """Cracks are rare beside strokes, so a network learns to draw them unless they count more."""
+    hit, square = (mural.damage > 0.3).astype(np.uint8), np.ones((5, 5), np.uint8)
+    thin = cv2.morphologyEx(hit, cv2.MORPH_TOPHAT, np.ones((6, 6), np.uint8))
+    _, parts, boxes, _ = cv2.connectedComponentsWithStats(thin)
+    long = thin * (boxes[:, 2:4].max(1) >= 16).take(np.asarray(parts, int))
+    cracked = cv2.dilate(long, square) > cv2.dilate(
+        (mural.ink > 0.3).astype(np.uint8), square[2:, 2:]
+    )
+    return np.where(cracked, HEAVIEST, 1 if mural.ink.mean() > 0.01 else 2.5) * mural.sure
 
 
 def _without_strokes(crop: LabelledCrop) -> np.ndarray:

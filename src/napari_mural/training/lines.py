@@ -7,7 +7,7 @@ from torch import Tensor
 from napari_mural.models.inference import normalise
 from napari_mural.training.batches import as_share
 from napari_mural.training.lesson import Lesson, Schedule, cosine, find_model
-from napari_mural.training.line_examples import LineExamples
+from napari_mural.training.line_examples import HEAVIEST, LineExamples
 from napari_mural.training.losses import ink_entropy, stroke_loss
 from napari_mural.training.settings import LineSettings
 from napari_mural.training.sources import Sources
@@ -31,7 +31,11 @@ class LineLesson(Lesson):
         self.example = LineExamples.of(sources, self.schedule.side, teacher)
 
     def losses(self, batch: list[Tensor]) -> Iterator[Tensor]:
-        ink, sure = as_share(batch[1]), as_share(batch[2])
+        ink, weights = as_share(batch[1]), as_share(batch[2]) * HEAVIEST
         fused, *heads = self.network(normalise(batch[0]), every=True)
-        supervised = sum(ink_entropy(head, ink, sure) for head in heads)
-        yield ink_entropy(fused, ink, sure) + 0.5 * stroke_loss(fused, ink, sure) + 0.1 * supervised
+        supervised = sum(ink_entropy(head, ink, weights) for head in heads)
+        yield (
+            ink_entropy(fused, ink, weights)
+            + 0.5 * stroke_loss(fused, ink, weights)
+            + 0.1 * supervised
+        )

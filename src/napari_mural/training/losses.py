@@ -5,21 +5,21 @@ from torch.nn import functional
 _IMAGE = (1, 2, 3)
 
 
-def ink_entropy(logits: Tensor, ink: Tensor, sure: Tensor) -> Tensor:
+def ink_entropy(logits: Tensor, ink: Tensor, weights: Tensor) -> Tensor:
     """Cross-entropy that counts missed ink more than stray ink."""
-    weight = sure * (1 + 0.7 * ink)
-    return functional.binary_cross_entropy_with_logits(logits.float(), ink, weight)
+    leaning = weights * (1 + 0.7 * ink)
+    return functional.binary_cross_entropy_with_logits(logits.float(), ink, leaning)
 
 
-def stroke_loss(logits: Tensor, ink: Tensor, sure: Tensor) -> Tensor:
+def stroke_loss(logits: Tensor, ink: Tensor, weights: Tensor) -> Tensor:
     """One minus a soft F-score that forgives an error of one pixel, but not a gap.
 
     Cross-entropy alone fades a stroke whose exact place is in doubt, until it breaks.
     """
-    drawn = logits.float().sigmoid() * sure
-    centre = (ink > 0.95) * sure
+    drawn = logits.float().sigmoid()
+    centre = (ink > 0.95) * (weights > 0)
     found = (_near(drawn) * centre).sum(_IMAGE)
-    stray = (drawn * (1 - _near(ink))).sum(_IMAGE) / 2
+    stray = (drawn * weights * (1 - _near(ink))).sum(_IMAGE) / 2
     # The constant keeps a nearly empty crop from outweighing the rest.
     slack = ink[0].numel() / 80
     return (1 - (2 * found + slack) / (centre.sum(_IMAGE) + found + stray + slack)).mean()

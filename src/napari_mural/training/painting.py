@@ -43,8 +43,8 @@ class Painting:
 def paint(rng: Rng, materials: Materials, side: int) -> Painting:
     zoom = log_uniform(rng, 0.5, 2.4)
     strokes = materials.strokes(rng, side, zoom)
-    if rng.random() < 0.2:
-        strokes &= noise(rng, strokes.shape, side / 2) > rng.uniform(-0.6, 0.8)
+    if rng.random() < 0.3:  # Much of a wall is empty ground
+        strokes &= noise(rng, strokes.shape, side / 2) > rng.uniform(-0.6, 2)
     regions = _regions(rng, strokes)
     # Sparse colour is a tomb painter's wash; full colour is a cave's or a fresco's.
     coloured = pick(rng, [0, 0.15, 0.4, 0.8, 1, 1])

@@ -19,7 +19,7 @@ from napari_mural.stages.resample import resize, to_working
 from napari_mural.training.batches import Example, as_bytes, as_share
 from napari_mural.training.chance import Rng, log_uniform, pick, placement, warp
 from napari_mural.training.lesson import Lesson, Schedule, find_model
-from napari_mural.training.line_examples import LineExamples, enhanced
+from napari_mural.training.line_examples import HEAVIEST, LineExamples, enhanced
 from napari_mural.training.losses import ink_entropy, stroke_loss
 from napari_mural.training.settings import RefineSettings
 from napari_mural.training.sources import Sources
@@ -31,7 +31,7 @@ _PAIRED = 30
 
 @dataclass(frozen=True)
 class RefineExamples:
-    """Gives a rough drawing with its true ink and sureness, then unpaired rough and clean ones."""
+    """Gives a rough drawing with its true ink and weights, then unpaired rough and clean ones."""
 
     paired: LineExamples
     murals: list[np.ndarray]
@@ -39,7 +39,7 @@ class RefineExamples:
 
     def __call__(self, rng: Rng) -> Example:
         side = self.paired.side
-        photo, ink, sure = self.paired(rng)
+        photo, ink, weights = self.paired(rng)
         if self.murals:
             mural = pick(rng, self.murals)
             matrix = placement(rng, mural.shape, side, log_uniform(rng, 0.6, 1.2))
@@ -47,7 +47,7 @@ class RefineExamples:
         else:
             other = self.paired(rng)[0]
         clean = Centrelines.of(self.paired.materials.strokes(rng, side, log_uniform(rng, 0.8, 2)))
-        return self._rough(rng, photo), ink, sure, self._rough(rng, other), as_bytes(clean.ink())
+        return self._rough(rng, photo), ink, weights, self._rough(rng, other), as_bytes(clean.ink())
 
     def _rough(self, rng: Rng, photo: np.ndarray) -> np.ndarray:
         ink = 255 - ink_network(self.lines, "cpu")(photo)
@@ -85,14 +85,14 @@ class RefineLesson(Lesson):
         return [chain(first.parameters(), second.parameters()) for first, second in pairs]
 
     def losses(self, batch: list[Tensor]) -> Iterator[Tensor]:
-        rough, ink, sure, real_rough, real_clean = map(as_share, batch)
+        rough, ink, weights, real_rough, real_clean = map(as_share, batch)
         if self.pix2pix:
             return self._pix2pix(rough, ink)
         # Two unpaired crops a step, as in the paper.
-        return self._cyclegan(rough, ink, sure, real_rough[:2], real_clean[:2])
+        return self._cyclegan(rough, ink, weights * HEAVIEST, real_rough[:2], real_clean[:2])
 
     def _cyclegan(
-        self, rough: Tensor, ink: Tensor, sure: Tensor, x: Tensor, y: Tensor
+        self, rough: Tensor, ink: Tensor, weights: Tensor, x: Tensor, y: Tensor
     ) -> Iterator[Tensor]:
         """Equations 6 to 9 of the line paper, with least-squares critics."""
         fake_y, fake_x = _logits(self.network, x).sigmoid(), _logits(self.roughen, y).sigmoid()
@@ -106,7 +106,7 @@ class RefineLesson(Lesson):
         if not self.paper:
             logits = _logits(self.network, rough)
             loss = loss + _PAIRED * (
-                ink_entropy(logits, ink, sure) + 2 * stroke_loss(logits, ink, sure)
+                ink_entropy(logits, ink, weights) + 2 * stroke_loss(logits, ink, weights)
             )
         yield loss
         yield _critique(self.clean_critic, y, fake_y) + _critique(self.rough_critic, x, fake_x)
