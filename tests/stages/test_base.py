@@ -16,8 +16,8 @@ every_stage = pytest.mark.parametrize("stage", PHOTO_STAGES)
 
 
 @every_stage
-def test_result_is_the_same_for_any_chunking(stage, mural):
-    strip = mural.photo[400:500, :1300]
+def test_result_is_the_same_for_any_chunking(stage, sample):
+    strip = sample.photo[400:500, :1300]
     eager = stage(strip)
     assert isinstance(eager, np.ndarray)
     assert eager.shape[:2] == strip.shape[:2]

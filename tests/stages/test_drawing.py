@@ -9,8 +9,8 @@ def enlarged(image, factor):
     return cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC)
 
 
-def test_the_sample_mural_is_drawn_better_than_by_edge_detectors(mural):
-    photo, truth = mural.photo[200:800, 400:1000], mural.lines[200:800, 400:1000]
+def test_the_sample_mural_is_drawn_better_than_by_edge_detectors(sample):
+    photo, truth = sample.photo[200:800, 400:1000], sample.lines[200:800, 400:1000]
     scores = {
         method: nm.metrics.score_drawing(nm.draw_lines(photo, method=method), truth).f_score
         for method in ("mlinenet", "sobel", "canny")
@@ -51,8 +51,8 @@ def test_a_fine_scan_gives_the_same_drawing(photo, factor):
     assert nm.metrics.score_drawing(reduced, nm.draw_lines(photo)).f_score > 0.85
 
 
-def test_moving_the_tile_grid_leaves_no_seam(mural):
-    strip = mural.photo[384:576]
+def test_moving_the_tile_grid_leaves_no_seam(sample):
+    strip = sample.photo[384:576]
     # The shift is a whole number of CLAHE cells, so that only the tiles' border moves.
     here, shifted = nm.draw_lines(strip, scale=1), nm.draw_lines(strip[:, 480:], scale=1)
     by_column = cv2.absdiff(here[:, 900:1150], shifted[:, 420:670]).mean(axis=0)
@@ -65,8 +65,8 @@ def test_line_weight_sets_the_width(photo):
 
 
 @pytest.mark.parametrize("of", ["original", "clahe", "bilateral", "h1", "h2", "h3"])
-def test_heat_maps_are_hot_on_strokes(of, mural):
-    heat = nm.heat_map(mural.photo[330:620, 600:970], of=of)
-    stroke = cv2.erode(mural.lines[330:620, 600:970], np.ones((2, 2), np.uint8)) < 128
+def test_heat_maps_are_hot_on_strokes(of, sample):
+    heat = nm.heat_map(sample.photo[330:620, 600:970], of=of)
+    stroke = cv2.erode(sample.lines[330:620, 600:970], np.ones((2, 2), np.uint8)) < 128
     assert 0 <= heat.min() < heat.max() <= 1
     assert heat[stroke].mean() > 1.3 * heat[~stroke].mean()

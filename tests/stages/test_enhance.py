@@ -4,8 +4,8 @@ import numpy as np
 import napari_mural as nm
 
 
-def test_tiles_match_opencv_on_the_whole_image(mural):
-    photo = np.ascontiguousarray(mural.photo[:288, :1536])
+def test_tiles_match_opencv_on_the_whole_image(sample):
+    photo = np.ascontiguousarray(sample.photo[:288, :1536])
     colours = cv2.cvtColor(photo, cv2.COLOR_RGB2YCrCb)
     colours[..., 0] = cv2.createCLAHE(2, (16, 3)).apply(colours[..., 0].copy())
     equalised = nm.enhance(photo, scale=1, smoothing=0)

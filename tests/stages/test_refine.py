@@ -16,19 +16,19 @@ def test_a_faint_gap_is_closed_and_haze_is_removed():
 
 
 @pytest.mark.parametrize("refiner", ["cyclegan", "nl-means", "wiener"])
-def test_refiners_keep_a_clean_drawing_and_invent_nothing(refiner, mural):
-    truth = mural.lines[330:620, 600:970]
+def test_refiners_keep_a_clean_drawing_and_invent_nothing(refiner, sample):
+    truth = sample.lines[330:620, 600:970]
     assert nm.metrics.score_drawing(nm.refine_lines(truth, refiner=refiner), truth).f_score > 0.93
     assert nm.refine_lines(np.full((64, 64), 255, np.uint8), refiner=refiner).min() >= 250
 
 
-def test_the_scale_of_a_strangers_drawing_comes_from_its_strokes(mural):
-    large = cv2.resize(mural.lines[330:620, 600:970], None, fx=4, fy=4)
+def test_the_scale_of_a_strangers_drawing_comes_from_its_strokes(sample):
+    large = cv2.resize(sample.lines[330:620, 600:970], None, fx=4, fy=4)
     assert nm.record_of(nm.refine_lines(large)).scale in (3, 4)
 
 
-def test_a_photograph_or_a_negative_is_refused(photo, mural):
+def test_a_photograph_or_a_negative_is_refused(photo, sample):
     with pytest.raises(nm.MuralError, match="draw its lines first"):
         nm.refine_lines(photo)
     with pytest.raises(nm.MuralError, match="invert it"):
-        nm.refine_lines(255 - mural.lines)
+        nm.refine_lines(255 - sample.lines)

@@ -8,11 +8,13 @@ import cv2
 import numpy as np
 import safetensors.torch
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from torch.utils.data import DataLoader
 
 from napari_mural.errors import MuralError
+from napari_mural.io.faults import writing
 from napari_mural.io.threads import Progress, silent
+from napari_mural.io.workspace import draft_of
 from napari_mural.models import networks
 from napari_mural.models.device import choose_device, precision
 from napari_mural.training.batches import Batches
@@ -48,7 +50,8 @@ def train(
     peaks = [(group, group["lr"]) for each in optimisers for group in each.param_groups]
     if first:
         _restore(checkpoint, lesson, optimisers)
-    folder.mkdir(parents=True, exist_ok=True)
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
 
     batches = Batches(lesson.example, plan.batch, plan.reuse, settings.seed)
     loader = DataLoader(
@@ -60,7 +63,9 @@ def train(
         worker_init_fn=_one_thread,
     )
     # bfloat16 has float32's range, so gradients need no scaling.
-    half = precision(device) != torch.float32 and device.type != "mps"
+    half = precision(device) == torch.bfloat16 or (
+        device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    )
     saved = time.monotonic()
     recent: list[list[float]] = []
     for step, batch in enumerate(loader, first + 1):
@@ -85,6 +90,8 @@ def train(
                 print(step, *np.mean(recent, 0).round(4), sep=",", file=log)
             saved, recent = time.monotonic(), []
         progress(step, plan.steps)
+    if first == plan.steps:  # The run may have been stopped between its last two files.
+        _replace(model, networks.serialise(lesson.network, kind.task, settings.preset))
     return model
 
 
@@ -93,16 +100,20 @@ def _one_thread(_worker: int) -> None:
 
 
 def _replace(path: Path, data: bytes) -> None:
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(data)
-    partial.replace(path)
+    with draft_of(path) as draft:
+        draft.write_bytes(data)
 
 
 def _steps_done(checkpoint: Path, identity: str) -> int:
     if not checkpoint.exists():
         return 0
-    with safe_open(checkpoint, "pt") as file:
-        run = json.loads(file.metadata()["run"])
+    try:
+        with safe_open(checkpoint, "pt") as file:
+            run = json.loads(file.metadata()["run"])
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError):
+        raise MuralError(
+            f"{checkpoint} is not a whole checkpoint: train into another folder."
+        ) from None
     if run["identity"] != identity:
         raise MuralError(
             f"{checkpoint.parent} holds a run with other settings ({run['identity']}): "
