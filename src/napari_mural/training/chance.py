@@ -74,7 +74,14 @@ def warp(
     """Cut a crop. Past the image it holds `outside`, or else the image's mirror."""
     zoom = np.hypot(*matrix[0, :2])
     if zoom < 0.8:
-        image = blur(image, 0.35 / zoom)
+        # Only the part in view is smoothed, since the image may be a whole wall.
+        x, y = cv2.invertAffineTransform(matrix) @ (side / 2, side / 2, 1)
+        reach = round(0.75 * side / zoom) + 4
+        left, top = (
+            int(np.clip(c - reach, 0, n - 1)) for c, n in ((x, image.shape[1]), (y, len(image)))
+        )
+        image = blur(image[top : top + 2 * reach, left : left + 2 * reach], 0.35 / zoom)
+        matrix = np.c_[matrix[:, :2], matrix @ (left, top, 1)]
     border = cv2.BORDER_REFLECT if outside is None else cv2.BORDER_CONSTANT
     return cv2.warpAffine(
         image, matrix, (side, side), None, cv2.INTER_LINEAR, border, (outside or 0,) * 4

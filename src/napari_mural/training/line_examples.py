@@ -34,6 +34,8 @@ class LineExamples:
 
     @classmethod
     def of(cls, sources: Sources, side: int, teacher: Weights | None = None) -> "LineExamples":
+        # A few whole walls would be lost among many small crops.
+        walls = [photo for photo in sources.murals if min(photo.shape[:2]) > 400]
         return cls(
             side,
             sources.materials(sources.murals + sources.intact),
@@ -41,13 +43,17 @@ class LineExamples:
             sources.settings.preset == "paper",
             [crop for crop in sources.crops if _without_strokes(crop).mean() > 0.05],
             teacher,
-            [photos for photos in (sources.murals, sources.intact) if photos],
+            [
+                photos
+                for photos in (sources.murals, sources.murals, walls, sources.intact)
+                if photos
+            ],
         )
 
     def __call__(self, rng: Rng) -> Example:
         if self.pairs and (self.paper or rng.random() < 0.6):
             photo, ink, weights = self._pair(rng)
-        elif self.bare and rng.random() < 0.1:
+        elif self.bare and rng.random() < 0.08:
             photo, ink, weights = self._bare_wall(rng)
         elif self.teacher and self.unlabelled and rng.random() < 0.35:
             photo, ink, weights = self._taught(rng, self.teacher)
@@ -82,13 +88,13 @@ class LineExamples:
         return (
             camera.retake(rng, warp(crop.photo, matrix, self.side)),
             np.zeros(sure.shape),
-            2.5 * sure,
+            1.5 * sure,
         )
 
     def _taught(self, rng: Rng, teacher: Weights) -> Example:
         """A real painting as the teacher traces it, then made harder to read."""
         photo = pick(rng, pick(rng, self.unlabelled))
-        matrix = placement(rng, photo.shape, self.side, log_uniform(rng, 0.65, 1.3))
+        matrix = placement(rng, photo.shape, self.side, log_uniform(rng, 0.6, 1.2))
         painting, sure = traced(teacher, warp(photo, matrix, self.side))
         if rng.random() < 0.4:
             return camera.retake(rng, painting.colour), painting.lines.ink(), sure

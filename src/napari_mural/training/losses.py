@@ -7,7 +7,7 @@ _IMAGE = (1, 2, 3)
 
 def ink_entropy(logits: Tensor, ink: Tensor, weights: Tensor) -> Tensor:
     """Cross-entropy that counts missed ink more than stray ink."""
-    leaning = weights * (1 + 0.7 * ink)
+    leaning = weights * (1 + 1.4 * ink)
     return functional.binary_cross_entropy_with_logits(logits.float(), ink, leaning)
 
 

@@ -8,6 +8,7 @@ from napari_mural.models.weights import Weights
 from napari_mural.stages.centrelines import Centrelines
 from napari_mural.stages.enhance import Enhance
 from napari_mural.stages.learned import network
+from napari_mural.stages.resample import blur
 from napari_mural.training.painting import Painting
 
 _SHORTEST = 14
@@ -19,14 +20,15 @@ def traced(teacher: Weights, photo: np.ndarray) -> tuple[Painting, np.ndarray]:
     enhanced, predict = Enhance().operation(1)(photo), network(teacher, "cpu")
     views = [np.rot90(predict(np.rot90(enhanced, turns)), -turns) for turns in range(4)]
     chance = np.mean(views, 0)
-    skeleton = skeletonize(chance > 0.45)
+    # Where strokes crowd, haze fills the gaps. Its ridges still tell them apart.
+    skeleton = skeletonize((chance > 0.3) & (blur(chance, 0.7) > blur(chance, 2)))
     count, parts = cv2.connectedComponents(skeleton.astype(np.uint8))
     length = np.bincount(parts[skeleton], minlength=count)
     strength = np.bincount(parts[skeleton], chance[skeleton], count) / np.maximum(length, 1)
-    lines = Centrelines.of(skeleton & ((length >= _SHORTEST) & (strength > 0.65))[parts])
-    left_out = skeleton & (lines.distance > 1) & ((length >= _SHORTEST) | (strength > 0.8))[parts]
+    lines = Centrelines.of(skeleton & ((length >= _SHORTEST) & (strength > 0.5))[parts])
+    left_out = skeleton & (lines.distance > 1) & ((length >= _SHORTEST) | (strength > 0.6))[parts]
     doubtful = cv2.dilate(left_out.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
-    doubtful |= (chance > 0.3) & ~(
+    doubtful |= (chance > 0.1) & ~(
         cv2.dilate(skeleton.astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
     )
     reach = np.full(len(lines.points), 3)
