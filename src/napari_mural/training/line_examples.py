@@ -52,7 +52,7 @@ class LineExamples:
 
     def __call__(self, rng: Rng) -> Example:
         if self.pairs and (self.paper or rng.random() < 0.6):
-            photo, ink, weights = self._pair(rng)
+            photo, ink, weights = self.pair(rng)
         elif self.bare and rng.random() < 0.08:
             photo, ink, weights = self._bare_wall(rng)
         elif self.teacher and self.unlabelled and rng.random() < 0.35:
@@ -62,7 +62,7 @@ class LineExamples:
             photo, ink, weights = mural.photo, mural.ink, _weights(mural)
         return enhanced(rng, photo), as_bytes(ink), as_bytes(weights / HEAVIEST)
 
-    def _pair(self, rng: Rng) -> Example:
+    def pair(self, rng: Rng) -> Example:
         """A crop of a user's photograph, with its tracing thinned to an even width."""
         photo, tracing = pick(rng, self.pairs)
         zoom, gamma = log_uniform(rng, 0.7, 1.4), 1.0

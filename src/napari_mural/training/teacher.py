@@ -15,13 +15,17 @@ _SHORTEST = 14
 """Specks are what a model gets wrong most, so a line must have this many pixels to count."""
 
 
+def ridges(chance: np.ndarray, floor: float) -> np.ndarray:
+    """The skeleton of a map's ridges, which tell crowded strokes apart where haze joins them."""
+    return skeletonize((chance > floor) & (blur(chance, 0.7) > blur(chance, 2)))
+
+
 def traced(teacher: Weights, photo: np.ndarray) -> tuple[Painting, np.ndarray]:
     """The photograph with the lines found in it, and where that finding is sure."""
     enhanced, predict = Enhance().operation(1)(photo), network(teacher, "cpu")
     views = [np.rot90(predict(np.rot90(enhanced, turns)), -turns) for turns in range(4)]
     chance = np.mean(views, 0)
-    # Where strokes crowd, haze fills the gaps. Its ridges still tell them apart.
-    skeleton = skeletonize((chance > 0.3) & (blur(chance, 0.7) > blur(chance, 2)))
+    skeleton = ridges(chance, 0.3)
     count, parts = cv2.connectedComponents(skeleton.astype(np.uint8))
     length = np.bincount(parts[skeleton], minlength=count)
     strength = np.bincount(parts[skeleton], chance[skeleton], count) / np.maximum(length, 1)
