@@ -12,7 +12,7 @@ from napari_mural.stages.enhance import Enhance
 from napari_mural.training import camera
 from napari_mural.training.batches import Example, as_bytes
 from napari_mural.training.chance import Rng, log_uniform, pick, placement, warp
-from napari_mural.training.folders import UNSURE, LabelledCrop
+from napari_mural.training.folders import CRACK, UNSURE, LabelledCrop
 from napari_mural.training.materials import Materials
 from napari_mural.training.sources import Sources
 from napari_mural.training.synthetic import Mural, aged, synthetic_mural
@@ -96,6 +96,8 @@ class LineExamples:
         photo = pick(rng, pick(rng, self.unlabelled))
         matrix = placement(rng, photo.shape, self.side, log_uniform(rng, 0.6, 1.2))
         painting, sure = traced(teacher, warp(photo, matrix, self.side))
+        # The teacher misses more than it invents, so its blank paper counts for less.
+        sure = sure * np.where(painting.lines.distance < 4, 1, 0.4)
         if rng.random() < 0.4:
             return camera.retake(rng, painting.colour), painting.lines.ink(), sure
         mural = aged(rng, self.materials, painting)
@@ -115,8 +117,9 @@ def _weights(mural: Mural) -> np.ndarray:
 
 
 def _without_strokes(crop: LabelledCrop) -> np.ndarray:
-    """Bare wall, and the damage with its outline."""
-    damage = (crop.mask > UNSURE).astype(np.uint8)
+    """Bare wall, and cracks and losses with their outlines. Strokes do run through flaking."""
+    losses = cv2.morphologyEx(crop.mask, cv2.MORPH_OPEN, np.ones((13, 13), np.uint8)) > UNSURE
+    damage = (losses | (crop.mask == CRACK)).astype(np.uint8)
     return np.maximum(cv2.dilate(damage, np.ones((5, 5), np.uint8)), crop.bare > 0)
 
 

@@ -37,7 +37,7 @@ def aged(rng: Rng, materials: Materials, painting: Painting) -> Mural:
     clarity = painting.contrast(fresh, weathered) / (3 + 0.7 * grain)
     lines = painting.lines
     # A tracer carries a stroke across a crack or a small flake, but not across a loss.
-    lost = lines.spread(lines.beside(blur(damage, 2.5), 0))
+    lost = lines.spread(lines.beside(blur(damage, 3.5), 0))
     seen = (clarity > 0.7) & (lost < 0.8)
     doubtful = seen & ((clarity < 1.35) | (lost > 0.6)) & (lines.distance < 2.5)
     return Mural(camera.photograph(rng, light(colour)), lines.ink() * seen, ~doubtful, damage)
