@@ -70,7 +70,7 @@ def damage(rng: Rng, materials: Materials, colour: np.ndarray) -> tuple[np.ndarr
     if materials.donors and rng.random() < 0.25:
         return transplant(rng, materials.donors, colour)
     hit = np.zeros(shape, np.float32)
-    for share, smallest, largest in ((0.3, 20, 130), (0.4, 2.5, 16)):
+    for share, smallest, largest in ((0.35, 20, shape[0] * 0.8), (0.4, 2.5, 16)):
         if rng.random() < share:
             lost = loss_shape(rng, shape, log_uniform(rng, smallest, largest))
             colour, hit = lose_paint(rng, materials, colour, lost), np.maximum(hit, lost)

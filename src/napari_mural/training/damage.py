@@ -32,7 +32,7 @@ class DamageLesson(Lesson):
             schedule = Schedule(20_000, batch=8, side=512, rate=1e-3, shape=lambda done: 1)
         else:
             rate = 5e-4 if settings.start else 2e-3
-            schedule = Schedule(3_000, batch=8, side=224, rate=rate, reuse=2, decay=0.05)
+            schedule = Schedule(3_000, batch=8, side=224, rate=rate, reuse=3, decay=0.05)
         self.schedule = schedule.overridden(settings)
         self.encoder_share = 0.3 if settings.backbone or settings.start else 1
         if settings.backbone:

@@ -32,7 +32,7 @@ class DamageExamples:
         return cls(side, materials, labelled, sources.intact)
 
     def __call__(self, rng: Rng) -> Example:
-        shares = np.array([0.8 * bool(self.labelled), 0.1 * bool(self.intact), 0.1])
+        shares = np.array([0.77 * bool(self.labelled), 0.1 * bool(self.intact), 0.13])
         kind = rng.choice(["labelled", "intact", "painted"], p=shares / shares.sum())
         damage = np.zeros((self.side, self.side), np.float32)
         sure = np.ones_like(damage, bool)
@@ -52,7 +52,7 @@ class DamageExamples:
     def _labelled(self, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Most of a wall is intact, so half the time this is the most damaged of three crops."""
         crops = [
-            cut(rng, *pick(rng, self.labelled), self.side, log_uniform(rng, 0.42, 1.3))
+            cut(rng, *pick(rng, self.labelled), self.side, log_uniform(rng, 0.5, 1.4))
             for _ in range(pick(rng, [1, 3]))
         ]
         return max(crops, key=lambda crop: min(float(crop[1].mean()), 0.2))
@@ -67,9 +67,8 @@ class DamageExamples:
 
     def _painted(self, rng: Rng) -> np.ndarray:
         colour = paint(rng, self.materials, self.side).colour
-        return colour * np.exp(
-            self.materials.grain(rng, self.side) * np.float32(rng.uniform(0, 0.4))
-        )
+        grain = self.materials.grain(rng, self.side)
+        return colour * np.exp(grain * np.float32(rng.uniform(0, 0.6)))
 
     def _harm(self, rng: Rng, colour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.intact and rng.random() < 0.08:
