@@ -15,6 +15,7 @@ from napari.utils.notifications import show_error
 from napari_mural.viewer.cache import FINISHED, HALFWAY
 from napari_mural.viewer.demand import Everything, View, centre_first, visible_window
 from napari_mural.viewer.display import Display, display_of
+from napari_mural.viewer.graphics import guard_removals
 from napari_mural.viewer.result import Result
 from napari_mural.viewer.workers import Workers
 
@@ -72,6 +73,7 @@ class Live:
         viewer.canvas.overlays["napari_mural"] = self.notice
         viewer.layers.events.inserted.connect(self.wake)
         viewer.layers.events.removed.connect(self._removed)
+        guard_removals(viewer)
 
     @property
     def viewer(self) -> Any:

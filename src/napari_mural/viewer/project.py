@@ -156,6 +156,8 @@ def open_project(viewer: Any, path: str | os.PathLike[str], *, replace: bool = F
     The viewer must be empty, unless its layers may be deleted, as `replace` says.
     """
     viewer, folder = unwrapped(viewer), Folder(path)
+    # It must be there before any layer is removed, which it makes safe.
+    live = live_of(viewer)
     before, earlier = list(viewer.layers), project_of(viewer)
     if before and not replace:
         raise MuralError("The viewer holds layers already: delete them, or give replace=True.")
@@ -181,7 +183,7 @@ def open_project(viewer: Any, path: str | os.PathLike[str], *, replace: bool = F
     _remove(viewer, before)
     for layer in project.capture.pixels:
         project.capture.watch(layer)
-    live_of(viewer).tick()
+    live.tick()
     viewer.fit_to_view()
     # Only looking at a project writes nothing, so it may lie on a read-only disk.
     project.follow(project.capture.manifest(viewer))
