@@ -15,6 +15,9 @@ contributions:
     - id: napari-mural.damage
       title: Detect damage
       python_name: napari_mural.widgets.stages:DetectDamage
+    - id: napari-mural.heatmap
+      title: Heat map
+      python_name: napari_mural.widgets.stages:HeatMap
     - id: napari-mural.teach
       title: Teach
       python_name: napari_mural.widgets.teach:TeachWidget
@@ -44,6 +47,7 @@ contributions:
     - { command: napari-mural.draw, display_name: Line drawing, tabify: true }
     - { command: napari-mural.refine, display_name: Refine, tabify: true }
     - { command: napari-mural.damage, display_name: Detect damage, tabify: true }
+    - { command: napari-mural.heatmap, display_name: Heat map, tabify: true }
     - { command: napari-mural.teach, display_name: Teach, tabify: true }
     - { command: napari-mural.compare, display_name: Compare, tabify: true }
     - { command: napari-mural.survey, display_name: Survey, tabify: true }
@@ -54,6 +58,7 @@ contributions:
       - command: napari-mural.enhance
       - command: napari-mural.draw
       - command: napari-mural.refine
+      - command: napari-mural.heatmap
     napari/layers/segment:
       - command: napari-mural.damage
       - command: napari-mural.teach

@@ -14,7 +14,7 @@ def figures(widget):
     return {reading.name: reading.text for reading in widget.readout.readings}
 
 
-@pytest.mark.parametrize("name", ["Enhance", "DrawLines", "RefineLines", "DetectDamage"])
+@pytest.mark.parametrize("name", ["Enhance", "DrawLines", "RefineLines", "DetectDamage", "HeatMap"])
 def test_controls_offer_every_field_at_its_default(qapp, name):
     stage = getattr(stages, name).stage
     fields = Fields(stage)
@@ -41,6 +41,18 @@ def test_button_adds_what_the_function_gives(
     until(lambda: figure in figures(widget))
     assert np.array_equal(viewer.layers[3].data, getattr(nm, function)(source.data))
     assert widget.readout.heading.value.startswith("For the view")
+
+
+def test_heat_map_follows_the_choice_of_what_to_show(viewer, mural, dock, click, until):
+    widget = dock("Heat map")
+    click(widget.button)
+    until(lambda: "sample mural heat map" in viewer.layers)
+    layer = viewer.layers[-1]
+    assert np.array_equal(layer.data, nm.heat_map(mural.data))
+    first = widget.run.result
+    widget.fields.controls["of"].value = "h1"
+    until(lambda: widget.run.result is not first)
+    assert np.array_equal(layer.data, nm.heat_map(mural.data, of="h1"))
 
 
 def test_parameter_changes_the_layer_in_place(viewer, mural, dock, click, until):

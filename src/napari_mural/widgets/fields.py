@@ -9,6 +9,8 @@ from pydantic.fields import FieldInfo
 
 from napari_mural.stages.base import Stage
 
+_LABELS = {"of": "Heat map of"}
+
 
 class Fields:
     """One control for each field of a stage that a person can type or choose."""
@@ -18,7 +20,8 @@ class Fields:
         self.controls: dict[str, Any] = {}
         for name, field in stage.model_fields.items():
             if (control := _control(field)) is not None:
-                control.name, control.label = name, name.replace("_", " ").capitalize()
+                control.name = name
+                control.label = _LABELS.get(name, name.replace("_", " ").capitalize())
                 control.tooltip = field.description
                 self.controls[name] = control
         self.show(stage())

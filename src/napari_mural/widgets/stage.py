@@ -21,7 +21,12 @@ from napari_mural.widgets.progress import WholeImage
 from napari_mural.widgets.readout import Readout
 
 _SETTLE_MILLISECONDS = 200
-_VERBS = {"draw": "Draw lines", "refine": "Refine lines", "damage": "Detect damage"}
+_VERBS = {
+    "draw": "Draw lines",
+    "refine": "Refine lines",
+    "damage": "Detect damage",
+    "heat map": "Show heat map",
+}
 
 
 class StageWidget(Panel):
