@@ -55,6 +55,13 @@ def test_heat_map_follows_the_choice_of_what_to_show(viewer, mural, dock, click,
     assert np.array_equal(layer.data, nm.heat_map(mural.data, of="h1"))
 
 
+def test_scale_is_presented_as_the_control_of_detail(mural, dock, click, until):
+    widget = dock("Enhance")
+    assert "detail" in widget.fields.controls["scale"].label
+    click(widget.button)
+    until(lambda: "lower gives more detail" in widget.status.value)
+
+
 def test_parameter_changes_the_layer_in_place(viewer, mural, dock, click, until):
     widget = dock("Enhance")
     click(widget.button)

@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 
 from napari_mural.stages.base import Stage
 
-_LABELS = {"of": "Heat map of"}
+_LABELS = {"of": "Heat map of", "scale": "Scale (detail)"}
 
 
 class Fields:

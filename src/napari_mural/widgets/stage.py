@@ -157,4 +157,4 @@ def _status(run: StageRun | None) -> str | None:
     result = run.result
     how = "set by you" if run.stage.scale else "automatic"
     done = " The whole image is done." if len(result.kept) == result.tile_count else ""
-    return f"Scale {result.record.scale:g}, {how}.{done}"
+    return f"Scale {result.record.scale:g}, {how}: lower gives more detail, higher less.{done}"
