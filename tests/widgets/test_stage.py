@@ -115,6 +115,14 @@ def test_faults_are_one_line(viewer, dock, click, until, tmp_path):
     assert len(viewer.layers) == 1
 
 
+def test_tracing_given_as_a_photograph_is_pointed_out(viewer, sample_corner, dock, until):
+    viewer.add_image(sample_corner[0][0], name="tracing")
+    widget = dock("Detect damage")
+    until(lambda: "'tracing' looks like a drawing" in widget.doubt.value)
+    viewer.add_image(sample_corner[-1][0])
+    until(lambda: not widget.doubt.value)
+
+
 def test_demo_shows_every_result_and_its_widgets_act_on_them(viewer, sample_corner, dock, tmp_path):
     nm.imwrite(tmp_path / "wall.png", sample_corner[-1][0])
     show_demo(viewer, tmp_path / "wall.png")

@@ -43,7 +43,7 @@ class StageWidget(Panel):
         self.fields = Fields(stage)
         self.button = PushButton(text=_VERBS.get(stage.name, stage.name.capitalize()))
         self.button.tooltip = (stage.__doc__ or "").split("\n\n")[0]
-        self.status = Note()
+        self.status, self.doubt = Note(), Note(style="color: #e6a100")
         self.whole = WholeImage(live_of(self.viewer))
         self.ink = CheckBox(text="Ink over the photograph")
         self.ink.tooltip = "Show the drawing on a transparent ground."
@@ -57,7 +57,7 @@ class StageWidget(Panel):
         self.fill(
             group(*main, *[self.threshold] * (stage.gives == "damage")),
             *[self.more] * bool(rest),
-            *(self.button, self.fault, self.status, self.whole),
+            *(self.button, self.fault, self.doubt, self.status, self.whole),
             *[self.ink] * (stage.gives == "drawing"),
             self.readout,
         )
@@ -112,11 +112,20 @@ class StageWidget(Panel):
             with self.ink.changed.blocked():
                 self.ink.value = is_ink(layer)
         self.status.say(_status(run))
+        self.doubt.say(self._doubt())
         self.whole.follow(result)
         self.readout.follow(layer if self.stage.gives in SCORED else None, self.layer.value)
 
     def rest(self) -> None:
         self.readout.stop()
+
+    def _doubt(self) -> str | None:
+        """No refusal, since a sketch on white plaster is a photograph that looks like a drawing."""
+        layer = self.layer.value
+        if layer is None or self.stage.takes[0] != "photo":
+            return None
+        looks = {"drawing": "a drawing", "damage": "a mask"}.get(likely_kind(layer))
+        return looks and f"{layer.name!r} looks like {looks}, and this widget needs a photograph."
 
     def _suits(self, layer: Any) -> bool:
         return is_picture(layer) and kind_of(layer) in self.stage.takes
