@@ -98,3 +98,15 @@ def test_a_vast_wall_is_read_only_near_its_strokes(viewer, dock, click, dab):
     dab(widget, (70_000, 90_500))
     assert widget.teaching.runs["damage"].result[70_000:70_001, 90_500:90_501] > 0.5
     assert len(read) < 30
+
+
+def test_the_brush_is_put_down_when_another_widget_comes_in_front(
+    viewer, mural, dock, click, until
+):
+    widget = dock("Teach")
+    until(lambda: widget._was_shown)
+    click(widget.brushes[2])
+    strokes = viewer.layers.selection.active
+    assert strokes.mode == "paint"
+    dock("Survey")
+    until(lambda: strokes.mode == "pan_zoom")

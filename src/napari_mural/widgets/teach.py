@@ -30,6 +30,7 @@ class TeachWidget(Panel):
         self._teachings: dict[Any, Teaching] = {}
         self._shown: Teaching | None = None
         self._error: str | None = None
+        self._in_front = False
         self._saved: tuple[object, str] = (None, "")
         self.layer = LayerChoice(self.viewer, _suits, label="Layer")
         self.kind = ComboBox(choices=self._kinds, label="Class")
@@ -92,7 +93,8 @@ class TeachWidget(Panel):
             self._saved = teaching.model, f" Saved as {path.name}."
 
     def poll(self) -> None:
-        self.rest()
+        self._learn()
+        self._in_front = True
         teaching = self.teaching
         if list(self.kind.choices) != self._kinds():
             self.kind.reset_choices()
@@ -120,6 +122,15 @@ class TeachWidget(Panel):
         self.status.say(self._status(teaching, name))
 
     def rest(self) -> None:
+        """Put the brush down, or a click on the wall that was meant for a survey would teach."""
+        if self._in_front:
+            self._in_front = False
+            for teaching in self._teachings.values():
+                for strokes in teaching.strokes.values():
+                    strokes.mode = "pan_zoom"
+        self._learn()
+
+    def _learn(self) -> None:
         """Strokes are learned even while another widget is in front."""
         layers = self.viewer.layers
         self._teachings = {key: each for key, each in self._teachings.items() if key in layers}
