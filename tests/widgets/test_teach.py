@@ -4,6 +4,7 @@ import pytest
 
 import napari_mural as nm
 from napari_mural.viewer.brush import corrections_of
+from napari_mural.viewer.layers import show_as_ink
 from napari_mural.viewer.live import live_of
 from napari_mural.viewer.project import open_project, save_project
 
@@ -110,3 +111,15 @@ def test_the_brush_is_put_down_when_another_widget_comes_in_front(
     assert strokes.mode == "paint"
     dock("Survey")
     until(lambda: strokes.mode == "pan_zoom")
+
+
+@pytest.mark.parametrize(("name", "ink"), [("Teach", False), ("Teach", True), ("Survey", False)])
+def test_paper_does_not_hide_the_wall_that_is_judged(viewer, mural, dock, click, until, name, ink):
+    _, drawing, _, mask = nm.add_results(viewer, mural)
+    show_as_ink(drawing, ink)
+    widget = dock(name)
+    click(widget.brushes[2] if name == "Teach" else widget.button)
+    assert drawing.visible == ink
+    assert mural.visible
+    assert mask.visible
+    until(lambda: name == "Teach" or widget.review.survey)

@@ -15,6 +15,7 @@ from napari_mural.io.threads import for_each, share
 from napari_mural.metrics.forms import Plane
 from napari_mural.pixels import corner, is_labels
 from napari_mural.project.manifest import SurveyWork
+from napari_mural.records import record_of
 from napari_mural.survey import Decision, Strokes, Survey, survey_damage, trace_strokes
 from napari_mural.survey.decisions import checked_kind
 from napari_mural.survey.regions import CRACK, LOSS, Status
@@ -22,7 +23,7 @@ from napari_mural.viewer.canvas import Canvas
 from napari_mural.viewer.corrections import ADDED
 from napari_mural.viewer.display import Exact, display_of
 from napari_mural.viewer.kinds import likely_kind
-from napari_mural.viewer.layers import is_picture, source_of
+from napari_mural.viewer.layers import is_ink, is_picture, source_of
 from napari_mural.viewer.live import live_of, unwrapped
 from napari_mural.viewer.source import Source
 
@@ -41,6 +42,17 @@ def wall_of(viewer: Any, layer: Any) -> Any:
     while layer in _origins:
         layer = _origins[layer]
     return layer
+
+
+def uncover(viewer: Any, layer: Any) -> None:
+    """Hide the drawings on paper and the heat maps that keep this layer's photograph from view."""
+    if viewer.canvas.grid.enabled:
+        return
+    wall = wall_of(viewer, layer)
+    for each in filter(display_of, viewer.layers):
+        opaque = record_of(each).kind in ("drawing", "heatmap") and not is_ink(each)
+        if opaque and wall_of(viewer, each) is wall:
+            each.visible = False
 
 
 def work_on(viewer: Any, layer: Any) -> SurveyWork:

@@ -22,6 +22,7 @@ from napari_mural.viewer.surveying import (
     is_class,
     is_mask,
     plan_survey,
+    uncover,
     wall_of,
     work_on,
 )
@@ -81,6 +82,7 @@ class SurveyWidget(Panel):
         with self.faults_shown():
             mask, state = self._checked_mask(), self._state()
             work = plan_survey(self.viewer, mask, self._classes())
+            uncover(self.viewer, mask)
             self.task.start("Surveying", work, partial(self._take, mask, state))
 
     def write(self, folder: Path, *, overwrite: bool = False) -> None:

@@ -15,6 +15,7 @@ from napari_mural.training.teach_examples import NO, YES
 from napari_mural.viewer.kinds import kind_of
 from napari_mural.viewer.layers import is_picture
 from napari_mural.viewer.live import live_of
+from napari_mural.viewer.surveying import uncover
 from napari_mural.viewer.teaching import Teaching
 from napari_mural.widgets.controls import row, threshold_slider
 from napari_mural.widgets.fields import Fields
@@ -77,10 +78,12 @@ class TeachWidget(Panel):
         """Take up the brush for the chosen class: 2 shows it, 1 shows its absence, 0 erases."""
         with self.faults_shown():
             self._needed().brush(self.kind.value, label)
+            uncover(self.viewer, self.layer.value)
 
     def add_class(self) -> None:
         with self.faults_shown():
             name = self._needed().add_class(self.new_name.value)
+            uncover(self.viewer, self.layer.value)
             self.kind.reset_choices()
             self.kind.value, self.new_name.value = name, ""
 
