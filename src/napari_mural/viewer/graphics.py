@@ -4,6 +4,10 @@ from functools import partial
 from typing import Any
 from weakref import ref
 
+import numpy as np
+
+_WIDEST_MEAN = 8
+
 
 def guard_removals(viewer: Any) -> None:
     """Make the canvas's OpenGL context current whenever a layer is removed.
@@ -24,3 +28,19 @@ def _make_current(viewer: ref[Any], _event: object) -> None:
     except (AttributeError, RuntimeError):
         # The window is being closed.
         return
+
+
+def smooth_for_zoom(layer: Any, zoom: float) -> None:
+    """Draw each screen pixel as the mean of the layer's pixels under it, so strokes stay whole.
+
+    napari's own modes read only the nearest few, however far out the view is. A pyramid needs no
+    help, and a mode that the user has chosen stays.
+    """
+    if layer.multiscale or layer.interpolation2d not in ("linear", "custom"):
+        return
+    side = min(round(1 / (zoom * np.abs(layer.scale).max())), _WIDEST_MEAN)
+    if side > 1 and layer.custom_interpolation_kernel_2d.shape != (side, side):
+        layer.custom_interpolation_kernel_2d = np.full((side, side), 1 / side**2)
+    mode = "custom" if side > 1 else "linear"
+    if layer.interpolation2d != mode:
+        layer.interpolation2d = mode

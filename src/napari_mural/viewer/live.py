@@ -15,7 +15,7 @@ from napari.utils.notifications import show_error
 from napari_mural.viewer.cache import FINISHED, HALFWAY
 from napari_mural.viewer.demand import Everything, View, centre_first, visible_window
 from napari_mural.viewer.display import Display, display_of
-from napari_mural.viewer.graphics import guard_removals
+from napari_mural.viewer.graphics import guard_removals, smooth_for_zoom
 from napari_mural.viewer.result import Result
 from napari_mural.viewer.workers import Workers
 
@@ -139,6 +139,9 @@ class Live:
             self.stop()
             return False
         self._follow({display.result for _, display in pairs})
+        for layer, display in pairs:
+            if layer.visible and display.result.record.kind == "drawing":
+                smooth_for_zoom(layer, self.viewer.scene.camera.zoom)
         views = [
             View(display.result, visible_window(self.viewer, layer), layer.data_level)
             for layer, display in pairs
