@@ -12,7 +12,7 @@ class Generator(nn.Module):
     """A drawing in -1..1 to the logits of ink. Its residual blocks run at a quarter of the size."""
 
     presets: ClassVar[dict[str, dict[str, Any]]] = {
-        "default": {"width": 32, "blocks": 3, "shuffle": True},
+        "default": {"width": 48, "blocks": 3, "shuffle": True},
         "paper": {"width": 256, "blocks": 9, "shuffle": False},
     }
 

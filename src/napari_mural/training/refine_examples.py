@@ -50,9 +50,9 @@ class RefineExamples:
 
 def _lasting(chance: np.ndarray) -> Centrelines:
     """The ridges that are strong enough, taken over some length, and are no specks."""
-    skeleton = ridges(chance, 0.2)
+    skeleton = ridges(chance, 0.38)
     found = Centrelines.of(skeleton)
-    skeleton &= found.spread(found.beside(chance, 0), 5) > 0.38
+    skeleton &= found.spread(found.beside(chance, 0), 5) > 0.52
     parts = np.asarray(cv2.connectedComponents(skeleton.astype(np.uint8))[1], int)
     return Centrelines.of(skeleton & (np.bincount(parts.ravel()) >= 10)[parts])
 

@@ -26,7 +26,8 @@ def traced(teacher: Weights, photo: np.ndarray) -> tuple[Painting, np.ndarray]:
     views = [np.rot90(predict(np.rot90(enhanced, turns)), -turns) for turns in range(4)]
     chance = np.mean(views, 0)
     skeleton = ridges(chance, 0.3)
-    count, parts = cv2.connectedComponents(skeleton.astype(np.uint8))
+    parts = np.asarray(cv2.connectedComponents(skeleton.astype(np.uint8))[1], int)
+    count = parts.max() + 1
     length = np.bincount(parts[skeleton], minlength=count)
     strength = np.bincount(parts[skeleton], chance[skeleton], count) / np.maximum(length, 1)
     lines = Centrelines.of(skeleton & ((length >= _SHORTEST) & (strength > 0.5))[parts])
