@@ -18,7 +18,12 @@ pictures=(
 )
 train() { napari-mural train "$1" -o "$runs/$1-$2" "${pictures[@]}" "${@:3}"; }
 
+rough=$runs/lines-1/lines.safetensors lines=$runs/lines-2/lines.safetensors
 train lines 1 --plaster "$runs/plaster" --steps 14000 --batch 12
-train refine 1 --plaster "$runs/plaster" --lines "$runs/lines-1/lines.safetensors" --steps 1500
+train lines 2 --plaster "$runs/plaster" --start "$rough" --teacher "$rough" \
+  --steps 9000 --batch 12 --rate 0.002 --seed 1
+train refine 1 --plaster "$runs/plaster" --lines "$lines" --steps 3000
 train damage 1 --backbone "$resnet" --steps 3000
-python weights/register.py "$runs"/{lines-1/lines,refine-1/refine,damage-1/damage}.safetensors
+train damage 2 --start "$runs/damage-1/damage.safetensors" \
+  --steps 3600 --batch 6 --side 320 --rate 0.0012 --seed 1
+python weights/register.py "$lines" "$runs"/{refine-1/refine,damage-2/damage}.safetensors

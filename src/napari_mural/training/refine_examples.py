@@ -14,6 +14,8 @@ from napari_mural.training.chance import Rng, log_uniform, noise, pick, placemen
 from napari_mural.training.line_examples import LineExamples, enhanced
 from napari_mural.training.teacher import ridges
 
+_WIDTH = 1.9
+
 
 @dataclass(frozen=True)
 class RefineExamples:
@@ -29,12 +31,16 @@ class RefineExamples:
             rough = network(self.model, "cpu")(enhanced(rng, photo))
         elif rng.random() < 0.12:  # Somebody's tracing, which needs only its gaps closed
             tracing = self._tracing(rng)
-            rough, clean = tracing.ink(rng.uniform(1.2, 3.5)), tracing.ink()
+            rough, clean = tracing.ink(rng.uniform(1.2, 3.5)), tracing.ink(_WIDTH)
         else:
             rough = network(self.model, "cpu")(self._photo(rng))
             # The true strokes lie a pixel or so from those found. Aiming at them would blur.
-            clean = _lasting(rough).ink()
-        return _spoiled(rng, rough, clean), as_bytes(clean), as_bytes(self._tracing(rng).ink())
+            clean = _lasting(rough).ink(_WIDTH)
+        return (
+            _spoiled(rng, rough, clean),
+            as_bytes(clean),
+            as_bytes(self._tracing(rng).ink(_WIDTH)),
+        )
 
     def _tracing(self, rng: Rng) -> Centrelines:
         zoom = log_uniform(rng, 0.8, 2)
@@ -50,9 +56,9 @@ class RefineExamples:
 
 def _lasting(chance: np.ndarray) -> Centrelines:
     """The ridges that are strong enough, taken over some length, and are no specks."""
-    skeleton = ridges(chance, 0.38)
+    skeleton = ridges(chance, 0.42, 1.4)
     found = Centrelines.of(skeleton)
-    skeleton &= found.spread(found.beside(chance, 0), 5) > 0.52
+    skeleton &= found.spread(found.beside(chance, 0), 5) > 0.54
     parts = np.asarray(cv2.connectedComponents(skeleton.astype(np.uint8))[1], int)
     return Centrelines.of(skeleton & (np.bincount(parts.ravel()) >= 10)[parts])
 
@@ -61,7 +67,7 @@ def _spoiled(rng: Rng, rough: np.ndarray, clean: np.ndarray) -> np.ndarray:
     """With small gaps and haze, and resampled as between the stages on a fine scan."""
     gaps, strokes = np.zeros_like(rough), np.argwhere(clean > 0.9)
     for y, x in rng.permutation(strokes)[: round(len(strokes) * pick(rng, [0, 0.004, 0.01]))]:
-        cv2.circle(gaps, (int(x), int(y)), int(rng.integers(1, 4)), rng.uniform(0.6, 1), -1)
+        cv2.circle(gaps, (int(x), int(y)), int(rng.integers(1, 4)), rng.uniform(0.5, 0.9), -1)
     rough = rough * (1 - blur(gaps, 0.5))
     if rng.random() < 0.2:
         haze = rng.uniform(0, 0.12) * (1 + 0.4 * noise(rng, rough.shape, log_uniform(rng, 1, 30)))

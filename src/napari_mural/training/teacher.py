@@ -15,9 +15,9 @@ _SHORTEST = 14
 """Specks are what a model gets wrong most, so a line must have this many pixels to count."""
 
 
-def ridges(chance: np.ndarray, floor: float) -> np.ndarray:
+def ridges(chance: np.ndarray, floor: float, width: float) -> np.ndarray:
     """The skeleton of a map's ridges, which tell crowded strokes apart where haze joins them."""
-    return skeletonize((chance > floor) & (blur(chance, 0.7) > blur(chance, 2)))
+    return skeletonize((chance > floor) & (blur(chance, 0.35 * width) > blur(chance, width)))
 
 
 def traced(teacher: Weights, photo: np.ndarray) -> tuple[Painting, np.ndarray]:
@@ -25,7 +25,7 @@ def traced(teacher: Weights, photo: np.ndarray) -> tuple[Painting, np.ndarray]:
     enhanced, predict = Enhance().operation(1)(photo), network(teacher, "cpu")
     views = [np.rot90(predict(np.rot90(enhanced, turns)), -turns) for turns in range(4)]
     chance = np.mean(views, 0)
-    skeleton = ridges(chance, 0.3)
+    skeleton = ridges(chance, 0.3, 2)
     parts = np.asarray(cv2.connectedComponents(skeleton.astype(np.uint8))[1], int)
     count = parts.max() + 1
     length = np.bincount(parts[skeleton], minlength=count)
