@@ -1,15 +1,17 @@
 """Run a network on a tile."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from napari_mural.io.threads import WORKERS
+from napari_mural.models.batching import Batcher
 from napari_mural.models.device import choose_device, precision
 from napari_mural.models.layers import fold_norms
 from napari_mural.models.networks import load
@@ -44,17 +46,34 @@ def one_thread() -> Iterator[None]:
 
 
 @contextmanager
-def running(weights: Weights, choice: str, tile: np.ndarray) -> Iterator[tuple[Any, Tensor]]:
-    """A turn with the network and its input, both on the chosen device."""
+def running(
+    weights: Weights, choice: str, tiles: Sequence[np.ndarray]
+) -> Iterator[tuple[Any, Tensor]]:
+    """A turn with the network and a batch of tiles, both on the chosen device."""
     device = choose_device(choice)
     dtype = precision(device)
-    pixels = torch.from_numpy(np.require(np.atleast_3d(tile), requirements=["C", "W"]))[None]
+    planes = [np.atleast_3d(tile) for tile in tiles]
+    pinned = device.type == "cuda"
+    pixels = torch.empty((len(planes), *planes[0].shape), dtype=torch.uint8, pin_memory=pinned)
+    np.stack(planes, out=pixels.numpy())
     with _turn, torch.inference_mode():
-        yield _ready(weights, device, dtype), normalise(pixels.to(device), dtype)
+        images = normalise(pixels.to(device, non_blocking=pinned), dtype)
+        yield _ready(weights, device, dtype), images
 
 
 def predict(weights: Weights, choice: str, tile: np.ndarray, output: int = 0) -> np.ndarray:
     """The float32 probabilities of one of a network's maps; map 0 is its answer."""
-    with running(weights, choice, tile) as (network, image):
-        maps = network(image, every=output > 0)
-        return maps[min(output, len(maps) - 1)][0, 0].float().sigmoid_().cpu().numpy()
+    if choose_device(choice).type == "cuda":
+        return _batcher(weights, output)(tile)
+    return _chances(weights, choice, output, [tile])[0]
+
+
+@lru_cache(8)
+def _batcher(weights: Weights, output: int) -> Batcher:
+    return Batcher(partial(_chances, weights, "cuda", output), most=WORKERS)
+
+
+def _chances(weights: Weights, choice: str, output: int, tiles: Sequence[np.ndarray]) -> np.ndarray:
+    with running(weights, choice, tiles) as (network, images):
+        maps = network(images, every=output > 0)
+        return maps[min(output, len(maps) - 1)][:, 0].float().sigmoid_().cpu().numpy()

@@ -65,7 +65,7 @@ def features_of(base: Weights, device: str, tile: np.ndarray, *, keep: bool) -> 
     found = [_SEEN.get((*key, part)) for part in range(4)]
     parts = [part for part in found if part is not None]
     if len(parts) < len(found):
-        with running(base, device, tile) as (network, image):
+        with running(base, device, [tile]) as (network, image):
             encoded, _, maps = network.describe(image)
             factor = len(tile) // maps[-1].shape[2]
             outputs = (*encoded[1:4], maps[-1] if factor == 1 else enlarge(maps[-1], factor))
