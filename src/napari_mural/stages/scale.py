@@ -38,7 +38,7 @@ def photo_scale(greys: list[np.ndarray], short_side: int) -> float:
     if len(allowed) == 1 or crispness(1) >= 0.33 or crispness(1) >= 0.75 * crispness(2):
         return 1
     for scale in allowed[1:-1]:
-        if crispness(scale) >= 0.45 or crispness(scale) >= 0.87 * crispness(2 * scale):
+        if crispness(scale) >= 0.44 or crispness(scale) >= 0.77 * crispness(2 * scale):
             return scale
     return allowed[-1]
 
