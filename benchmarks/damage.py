@@ -16,7 +16,12 @@ import napari_mural as nm
 from napari_mural.stages.resample import resize
 from napari_mural.training.folders import CRACK, UNSURE, labelled_crops, read_photo
 
-SCORES = ("dice", "precision", "recall", "mae", "iou")
+LABELS = Path(__file__).parents[1] / "labels"
+SCORES = ("Dice", "Precision", "Recall", "MAE", "IoU")
+
+
+def damaged_crops(murals):
+    return [crop for crop in labelled_crops(LABELS, murals, "score") if (crop.mask > UNSURE).any()]
 
 
 def detect(photo, zoom, model):
@@ -27,7 +32,8 @@ def detect(photo, zoom, model):
 
 def report(name, pairs):
     scores = [nm.metrics.score_damage(chance, mask) for chance, mask in pairs]
-    row(name, len(scores), *(float(np.mean([getattr(s, key) for s in scores])) for key in SCORES))
+    means = (float(np.mean([getattr(s, key.lower()) for s in scores])) for key in SCORES)
+    row(name, len(scores), *means)
 
 
 def losses_only(mask):
@@ -46,11 +52,10 @@ def main():
     parser.add_argument("intact", type=Path, nargs="+")
     parser.add_argument("--model", type=Path)
     options = parser.parse_args()
-    crops = labelled_crops(Path(__file__).parents[1] / "labels", options.murals, "score")
-    crops = [crop for crop in crops if (crop.mask > UNSURE).any()]
+    crops = damaged_crops(options.murals)
     pairs = [(detect(crop.photo, 1, options.model), crop.mask) for crop in crops]
 
-    head("Crops", "Number", "Dice", "Precision", "Recall", "MAE", "IoU")
+    head("Crops", "Number", *SCORES)
     report("All with any damage", pairs)
     for name, low, high in (("Under 1%", 0, 0.01), ("1 to 5%", 0.01, 0.05), ("Over 5%", 0.05, 1)):
         report(f"{name} damaged", [p for p in pairs if low < (p[1] > UNSURE).mean() <= high])
