@@ -56,12 +56,14 @@ def test_a_stopped_run_resumes_to_the_same_weights(lesson, settings, tmp_path, m
         loop.train(lesson, settings.model_copy(update={"seed": 1}), tmp_path / "parts")
 
 
-def test_training_from_scratch_learns(tmp_path):
-    settings = LineSettings(steps=150, batch=4, side=64)
-    model = loop.train(LineLesson, settings, tmp_path)
-    mural = sample_mural()
-    drawing = nm.extract_lines(nm.enhance(mural.photo[300:600, 600:900]), model=model)
-    assert nm.metrics.score_drawing(drawing, mural.lines[300:600, 600:900]).f_score > 0.4
+def test_training_from_scratch_on_one_part_of_a_wall_learns_to_draw_another(tmp_path, sample):
+    folders = {name: tmp_path / name for name in ("photos", "targets")}
+    for folder, picture in zip(folders.values(), (sample.photo, sample.lines), strict=True):
+        folder.mkdir()
+        nm.imwrite(folder / "wall.png", picture[300:700, :600])
+    model = loop.train(LineLesson, LineSettings(steps=150, batch=4, side=64, **folders), tmp_path)
+    drawing = nm.extract_lines(nm.enhance(sample.photo[300:600, 600:900]), model=model)
+    assert nm.metrics.score_drawing(drawing, sample.lines[300:600, 600:900]).f_score > 0.4
 
 
 @pytest.mark.parametrize(
