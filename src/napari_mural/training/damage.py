@@ -46,11 +46,13 @@ class DamageLesson(Lesson):
         return [[{"params": slow, "lr": rate}, {"params": list(named.values())}]]
 
     def losses(self, batch: list[Tensor]) -> Iterator[Tensor]:
-        mask = as_share(batch[1])
-        weights = as_share(batch[2]) * HEAVIEST
-        maps = self.network(normalise(batch[0]), every=True)
+        yield self.loss(self.network(normalise(batch[0]), every=True), batch)
+
+    @staticmethod
+    def loss(maps: list[Tensor], batch: list[Tensor]) -> Tensor:
+        mask, weights = as_share(batch[1]), as_share(batch[2]) * HEAVIEST
         losses = [structure_loss(logits, mask, weights) for logits in maps]
-        yield torch.stack([w * loss for w, loss in zip(_SUPERVISION, losses, strict=False)]).sum()
+        return torch.stack([w * loss for w, loss in zip(_SUPERVISION, losses, strict=False)]).sum()
 
 
 def _load_resnet(encoder: nn.Module, file: Path) -> None:

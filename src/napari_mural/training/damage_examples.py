@@ -17,22 +17,28 @@ HEAVIEST = 6
 """The weight of a pixel that differs from all its surroundings, against one inside a region."""
 
 
+def as_example(photo: np.ndarray, damage: np.ndarray, sure: np.ndarray) -> Example:
+    weights = 1 + (HEAVIEST - 1) * np.abs(cv2.blur(damage, (31, 31)) - damage)
+    return photo, as_bytes(damage), as_bytes(weights * sure / HEAVIEST)
+
+
 @dataclass(frozen=True)
 class DamageExamples:
     side: int
     materials: Materials
-    labelled: list[tuple[np.ndarray, np.ndarray]]
+    labelled: list[list[tuple[np.ndarray, np.ndarray]]]
+    """Labelled crops, and pairs from folders: each list is used equally, whatever its length."""
     intact: list[np.ndarray]
 
     @classmethod
     def of(cls, sources: Sources, side: int) -> "DamageExamples":
-        labelled = [(crop.photo, crop.mask) for crop in sources.crops] + sources.mask_pairs
+        crops, pairs = [(crop.photo, crop.mask) for crop in sources.crops], sources.mask_pairs
         # Unlabelled murals lend no colours: some show the walls that are kept for scoring.
-        materials = sources.materials([photo for photo, _ in labelled] + sources.intact)
-        return cls(side, materials, labelled, sources.intact)
+        materials = sources.materials([photo for photo, _ in crops + pairs] + sources.intact)
+        return cls(side, materials, [each for each in (crops, pairs) if each], sources.intact)
 
     def __call__(self, rng: Rng) -> Example:
-        shares = np.array([0.77 * bool(self.labelled), 0.1 * bool(self.intact), 0.13])
+        shares = np.array([0.84 * bool(self.labelled), 0.08 * bool(self.intact), 0.08])
         kind = rng.choice(["labelled", "intact", "painted"], p=shares / shares.sum())
         damage = np.zeros((self.side, self.side), np.float32)
         sure = np.ones_like(damage, bool)
@@ -40,19 +46,18 @@ class DamageExamples:
             colour, damage, sure = self._labelled(rng)
         else:
             colour = self._intact(rng) if kind == "intact" else self._painted(rng)
-        if rng.random() < (0.25 if kind == "labelled" else 0.7):
+        if rng.random() < (0.15 if kind == "labelled" else 0.6):
             colour, added = self._harm(rng, colour)
             damage, sure = np.maximum(damage, added), sure | (added > 0.5)
         if rng.random() < 0.04:
             colour = colour[..., rng.permutation(3)]
-        photo = camera.retake(rng, colour)
-        weights = 1 + (HEAVIEST - 1) * np.abs(cv2.blur(damage, (31, 31)) - damage)
-        return photo, as_bytes(damage), as_bytes(weights * sure / HEAVIEST)
+        return as_example(camera.retake(rng, colour), damage, sure)
 
     def _labelled(self, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Most of a wall is intact, so half the time this is the most damaged of three crops."""
+        pairs = pick(rng, self.labelled)
         crops = [
-            cut(rng, *pick(rng, self.labelled), self.side, log_uniform(rng, 0.5, 1.4))
+            cut(rng, *pick(rng, pairs), self.side, log_uniform(rng, 0.5, 1.4))
             for _ in range(pick(rng, [1, 3]))
         ]
         return max(crops, key=lambda crop: min(float(crop[1].mean()), 0.2))
