@@ -144,5 +144,7 @@ def _ink(
         inks[0] = inks[0] * np.float32(0.25) if ground > 70 else _INKS[-1] * np.float32(0.75)
     if rng.random() < 0.15:  # Each area is outlined in a deeper tone of its own colour
         inks[0] = blur(colour, 2) * np.float32(rng.uniform(0.3, 0.7))
+    elif ground < 170 and rng.random() < 0.2:  # Highlights, and the outlines of haloes
+        inks[0] = pick(rng, [_INKS[-1], _INKS[-1], floats([215, 170, 70]), floats([190, 70, 50])])
     second = lines.spread(along(60) + each() / 2 > pick(rng, [9, 9, 0.8, 0]), 1)
     return mix(mix(colour, inks[0], cover * (1 - second)), inks[1], cover * second), radius
