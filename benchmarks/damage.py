@@ -36,8 +36,9 @@ def report(name, pairs):
     row(name, len(scores), *means)
 
 
-def losses_only(mask):
-    return np.where(mask == CRACK, UNSURE, mask).astype(np.uint8)
+def without(kind, mask):
+    """The mask with this kind of damage left out of the score."""
+    return np.where(mask == kind, UNSURE, mask).astype(np.uint8)
 
 
 def crack_recall(chance, mask):
@@ -59,7 +60,8 @@ def main():
     report("All with any damage", pairs)
     for name, low, high in (("Under 1%", 0, 0.01), ("1 to 5%", 0.01, 0.05), ("Over 5%", 0.05, 1)):
         report(f"{name} damaged", [p for p in pairs if low < (p[1] > UNSURE).mean() <= high])
-    report("Losses alone", [(c, losses_only(mask)) for c, mask in pairs if (mask == 255).any()])
+    for name, kind, other in (("Losses", 255, CRACK), ("Cracks", CRACK, 255)):
+        report(f"{name} alone", [(c, without(other, m)) for c, m in pairs if (m == kind).any()])
     for name, zoom in (("half", 0.5), ("twice", 2)):
         zoomed = [(detect(crop.photo, zoom, options.model), crop.mask) for crop in crops]
         report(f"All, at {name} the resolution", zoomed)

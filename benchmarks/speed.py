@@ -1,128 +1,80 @@
-"""The speed of each feature on an image in memory, beside its peers, in one run.
+"""Time the peers, the cold start, and every feature through the widget, console and command.
 
     pip install --no-deps --target PEERS controlnet-aux==0.0.10
-    python benchmarks/speed.py PEERS [--device cuda]
+    xvfb-run python benchmarks/speed.py PEERS [--photo FILE] [--device cuda]
 
-That package has TEED's network. Weights do not affect time, so the peers have random ones.
+The walls are --photo, or else the sample mural, repeated. Each figure has a process of its own.
 """
 
 import argparse
 import os
+import subprocess
 import sys
-import time
-import types
-from functools import partial
-from importlib import import_module
+import tempfile
+from math import prod
 from pathlib import Path
-from unittest.mock import patch
 
-import numpy as np
-import torch
+from process import COMMAND, measure, script
 from tables import head, row
-from torch.utils.flop_counter import FlopCounterMode
-from wall import Wall
 
-import napari_mural as nm
-from napari_mural.models import networks
-from napari_mural.models.device import describe_device, precision
-
-SMALL, LARGE = (720, 720), (5251, 7406)
-
-
-def seconds(work, budget=2):
-    """The median time of as many runs as fit in `budget` seconds, or of one long run."""
-    times = []
-    while sum(times) < budget:
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return float(np.median(times[1:] or times))
+FEATURES = {
+    # The file that each one reads, and the one that it writes.
+    "enhance": ("photo.tif", "enhanced.tif"),
+    "lines": ("photo.tif", "drawing.tif"),
+    "refine": ("drawing.tif", "refined.tif"),
+    "damage": ("photo.tif", "mask.tif"),
+    "score": ("drawing.tif", None),
+    "survey": ("mask.tif", "survey"),
+    "trace": ("drawing.tif", "strokes.svg"),
+}
 
 
-def teed(peers):
-    # The package's own __init__ imports many libraries that the network does not need.
-    sys.modules["teed"] = types.ModuleType("teed")
-    sys.modules["teed"].__path__ = [str(peers / "controlnet_aux" / "teed")]
-    return import_module("teed.ted").TED()
+def cold_start(folder, photo):
+    measure(*script("wall.py"), folder / "small.jpg", 720, 720, *photo)
+    lines = ["lines", folder / "small.jpg", "-o", folder / "small.png", "--overwrite"]
+    commands = {
+        "`import torch`": [sys.executable, "-c", "import torch"],
+        "`import napari_mural`": [sys.executable, "-c", "import napari_mural"],
+        "`napari-mural --help`": [*COMMAND, "--help"],
+        "`napari-mural lines`, 720 × 720": [*COMMAND, *lines],
+    }
+    head("Cold start", "Seconds, best of 3")
+    for name, command in commands.items():
+        row(name, f"{min(measure(*command).seconds for _ in range(3)):.2f}")
 
 
-def eager(network, channels, side, device):
-    network.to(device).eval()
-
-    def work():
-        with torch.no_grad():
-            network(torch.zeros(1, channels, side, side).to(device))[-1].cpu()
-
-    work()
-    return seconds(work)
-
-
-def flops_per_pixel(*tasks):
-    with FlopCounterMode(display=False) as counter, torch.no_grad():
-        for task in tasks:
-            networks.build(task, "default")(torch.zeros(1, 1 if task == "refine" else 3, 256, 256))
-    return counter.get_total_flops() / 256**2
-
-
-def in_float32(function, *arguments):
-    with patch.dict(os.environ, NAPARI_MURAL_FLOAT32="1"):
-        return function(*arguments)
+def interfaces(folder, feature, device):
+    """Seconds and peak MiB through the widget, the console and the command."""
+    source, output = (name and folder / name for name in FEATURES[feature])
+    options = ["-o", output] if output else []
+    options += ["--device", device] if feature in ("lines", "refine", "damage") else []
+    spare = folder / f"spare-{output and output.name}"
+    for interface in ("widget", "console"):
+        cost = measure(*script("feature.py"), interface, feature, source, spare, device)
+        yield float(cost.output), cost.mebibytes
+    yield measure(*COMMAND, feature, source, *options)[:2]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("peers", type=Path)
+    parser.add_argument("--photo", nargs=1, default=[])
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--sizes", nargs="+", default=["720x720", "5251x7406", "20000x20000"])
+    parser.add_argument("--features", nargs="+", choices=FEATURES, default=FEATURES)
     options = parser.parse_args()
-    device = options.device
-    print(describe_device(device))
-    small, large = Wall(*SMALL)[:, :], Wall(*LARGE)[:, :]
-
-    paper = partial(networks.build, preset="paper")
-    peers = {
-        "TEED": (720, eager(teed(options.peers), 3, 720, device)),
-        "`paper` MLineNet and CycleGAN": (
-            720,
-            eager(paper("lines"), 3, 720, device) + eager(paper("refine"), 1, 720, device),
-        ),
-        "`paper` MBRF": (512, eager(paper("damage"), 3, 512, device)),
-    }
-    head("Work", "720 × 720, MP/s", "5251 × 7406, MP/s")
-    for name, (side, window) in peers.items():
-        # Windows overlap by 40 pixels. One is timed, and the wall's time follows from their number.
-        count = np.prod(np.ceil((np.array(LARGE) - 40) / (side - 40)))
-        row(name, f"{side**2 / 1e6 / window:.2f}", f"{np.prod(LARGE) / 1e6 / window / count:.2f}")
-
-    draw, detect = (partial(stage, device=device) for stage in (nm.draw_lines, nm.detect_damage))
-    photos = [small, large]
-    drawings, chances = ([stage(photo) for photo in photos] for stage in (draw, detect))
-    features = {
-        "`draw_lines`": (draw, photos),
-        "`draw_lines` in float32": (partial(in_float32, draw), photos),
-        "`detect_damage`": (detect, photos),
-        "`detect_damage` in float32": (partial(in_float32, detect), photos),
-        "`enhance`": (nm.enhance, photos),
-        "`score_drawing`": (nm.metrics.score_drawing, drawings),
-        "`score_drawing` with a reference": (
-            lambda d: nm.metrics.score_drawing(d, np.roll(d, 1)),
-            drawings,
-        ),
-        "`score_damage`": (nm.metrics.score_damage, chances),
-        "`survey_damage`": (nm.survey_damage, chances),
-        "`trace_strokes`": (nm.trace_strokes, drawings),
-    }
-    rates = {}
-    for name, (function, images) in features.items():
-        rates[name] = [
-            i.shape[0] * i.shape[1] / 1e6 / seconds(partial(function, i)) for i in images
-        ]
-        row(name, *(f"{rate:.1f}" for rate in rates[name]))
-
-    matrix = torch.ones(2048, 2048, device=device, dtype=precision(torch.device(device)))
-    peak = 2 * 2048**3 / seconds(lambda: (matrix @ matrix)[0, 0].item()) / 1e9
-    print(f"\nMatrix product: {peak:.0f} GFLOP/s")
-    for name, tasks in (("`draw_lines`", ("lines", "refine")), ("`detect_damage`", ("damage",))):
-        print(f"{name} on 720 × 720: {rates[name][0] * flops_per_pixel(*tasks) / 1e3:.0f} GFLOP/s")
+    subprocess.check_call([*script("peers.py"), options.peers, options.device, *options.photo])
+    with tempfile.TemporaryDirectory() as scratch:
+        cold_start(Path(scratch), options.photo)
+    for size in options.sizes:
+        shape = [int(side) for side in size.split("x")]
+        head("{} × {}: s, MP/s, peak MiB".format(*shape), "Widget", "Console", "Command")
+        with tempfile.TemporaryDirectory() as scratch:
+            os.environ["NAPARI_MURAL_CACHE"] = scratch
+            measure(*script("wall.py"), Path(scratch, "photo.tif"), *shape, *options.photo)
+            for feature in options.features:
+                costs = interfaces(Path(scratch), feature, options.device)
+                row(feature, *(f"{s:.2f}, {prod(shape) / 1e6 / s:.1f}, {m:.0f}" for s, m in costs))
 
 
 if __name__ == "__main__":

@@ -4,21 +4,18 @@
 
 The mask is a tiled TIFF of ragged losses, some with holes, and winding cracks. They are drawn
 apart, on a grid out of step with the tiles, so their number and total area are known.
-Peak memory is read from the operating system, which needs Linux or macOS.
 """
 
 import argparse
 import csv
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 import tifffile
+from process import COMMAND, measure
 
 TILE = 512
 
@@ -68,22 +65,14 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         mask, output = Path(scratch, "mask.tif"), Path(scratch, "survey")
         pixels, regions, area = write_mask(mask, options.megapixels, options.regions_per_megapixel)
-        command = [sys.executable, "-c", "from napari_mural.cli import app; app()", "survey"]
-        start = time.perf_counter()
-        job = subprocess.Popen([*command, mask, "--pixel-size", "1mm", "-o", output])
-        _, status, usage = os.wait4(job.pid, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            sys.exit("The survey failed.")
+        seconds, peak, _ = measure(*COMMAND, "survey", mask, "--pixel-size", "1mm", "-o", output)
         with (output / "regions.csv").open(encoding="utf-8-sig") as file:
             areas = [float(row["area_mm2"]) for row in csv.DictReader(file)]
         sizes = ", ".join(f"{p.name} {p.stat().st_size / 1e6:.0f}" for p in output.iterdir())
-    peak = usage.ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20)
     print(f"{pixels / 1e6:,.0f} megapixels on {os.cpu_count()} cores")
     print(f"Regions  {len(areas):,} of {regions:,} drawn; area {sum(areas):,.0f} of {area:,}")
     print(f"Time     {seconds:.1f} s, {pixels / 1e6 / seconds:.1f} megapixels a second")
-    print(f"CPU      {usage.ru_utime + usage.ru_stime:.1f} s")
-    print(f"Memory   {peak:.2f} GiB at its peak")
+    print(f"Memory   {peak:.0f} MiB at its peak")
     print(f"Files    {sizes} MB")
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from time import perf_counter
 
 import numpy as np
+from damage import LABELS
 from skimage.feature import multiscale_basic_features
 from sklearn.ensemble import RandomForestClassifier
 from tables import head, row
@@ -84,7 +85,7 @@ def main():
     parser.add_argument("--rows", type=int, help="print only the first so many")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    crops = labelled_crops(Path(__file__).parents[1] / "labels", options.murals, "score")
+    crops = labelled_crops(LABELS, options.murals, "score")
     crops = list(enumerate(crops))[: options.crops]
     crops = [(n, c) for n, c in crops if (c.mask > UNSURE).any() and (c.mask < UNSURE).any()]
     # The method's settings were chosen on the crops in even places, counting from 0.

@@ -17,7 +17,7 @@ from time import perf_counter
 import napari
 import numpy as np
 import psutil
-from qtpy.QtCore import QEventLoop, QTimer
+from events import pause, until
 from wall import Wall
 
 import napari_mural as nm
@@ -39,20 +39,6 @@ def timed(method: Callable, seconds: list[float]) -> Callable:
             seconds.append(perf_counter() - began)
 
     return wrapper
-
-
-def until(condition: Callable[[], object]) -> float:
-    """Run the event loop until `condition` holds, and return the time."""
-    while not condition():
-        loop = QEventLoop()
-        QTimer.singleShot(20, loop.quit)
-        loop.exec()
-    return perf_counter()
-
-
-def pause(seconds: float) -> None:
-    end = perf_counter() + seconds
-    until(lambda: perf_counter() > end)
 
 
 def pan(

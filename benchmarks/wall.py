@@ -1,4 +1,4 @@
-"""A wall of any size, for timing. `python benchmarks/wall.py FILE HEIGHT WIDTH` writes one."""
+"""A wall of any size, for timing. `wall.py FILE HEIGHT WIDTH [PHOTO]` writes one."""
 
 import sys
 
@@ -9,12 +9,13 @@ from napari_mural.training.sample import sample_mural
 
 
 class Wall:
-    """The sample mural, repeated."""
+    """A photograph, or else the sample mural, repeated."""
 
     dtype = np.dtype(np.uint8)
 
-    def __init__(self, height, width):
-        self.photo, self.shape = sample_mural().photo, (height, width, 3)
+    def __init__(self, height, width, photo=None):
+        self.photo = np.asarray(nm.imread(photo)) if photo else sample_mural().photo
+        self.shape = (height, width, 3)
 
     def __getitem__(self, window):
         rows, columns = (
@@ -24,4 +25,4 @@ class Wall:
 
 
 if __name__ == "__main__":
-    nm.imwrite(sys.argv[1], Wall(int(sys.argv[2]), int(sys.argv[3])))
+    nm.imwrite(sys.argv[1], Wall(int(sys.argv[2]), int(sys.argv[3]), *sys.argv[4:]))
