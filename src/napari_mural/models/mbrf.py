@@ -9,6 +9,9 @@ from torch.nn import functional
 from napari_mural.models.layers import ConvNorm, Residual, enlarge
 from napari_mural.models.res2net import Encoder
 
+_SUREST = 3
+"""The largest logit that a coarse map hands on, so that a finer one can still add a crack."""
+
 
 class MultiResolutionFusion(nn.Module):
     def __init__(self, width: int) -> None:
@@ -34,8 +37,9 @@ class GlobalDecoder(nn.Module):
     def forward(self, features: list[Tensor]) -> Tensor:
         f2, f3, f4 = (level(x) for level, x in zip(self.levels, features, strict=True))
         pooled = functional.avg_pool2d(f2, 2)
-        a = self.a(pooled + f3) * pooled  # Equation 1
-        b = self.b(functional.avg_pool2d(f3, 2) + f4) * f4  # Equation 2
+        # Unbounded, these products blow up on unfamiliar patterns.
+        a = self.a(pooled + f3).tanh() * pooled  # Equation 1
+        b = self.b(functional.avg_pool2d(f3, 2) + f4).tanh() * f4  # Equation 2
         return functional.avg_pool2d(a, 2) + self.c(b)
 
 
@@ -71,7 +75,7 @@ class BilateralGuidedFusion(nn.Module):
 
     def forward(self, x: Tensor, above: Tensor, guide: Tensor) -> tuple[Tensor, Tensor]:
         """The fused features, and the corrected map at `factor` times their size."""
-        context = self.context(above)
+        context, guide = self.context(above), _SUREST * (guide / _SUREST).tanh()
         if context.shape[2:] != x.shape[2:]:
             context, guide = enlarge(context), enlarge(guide)
         x = self.lateral(x).add_(context).relu_()
@@ -117,6 +121,12 @@ class MBRF(nn.Module):
             )
             for level, width in enumerate(widths)
         )
+        # These layers see past a training crop. With zeros there, the middle of a large wall
+        # would be unlike anything that they were trained on.
+        deep = self.encoder.stages[3], self.decoder, self.global_map, *self.cascade[:2]
+        for layer in nn.ModuleList(deep).modules():
+            if isinstance(layer, nn.Conv2d) and layer.kernel_size != (1, 1):
+                layer.padding_mode = "replicate"
 
     def describe(self, image: Tensor) -> tuple[list[Tensor], list[Tensor], list[Tensor]]:
         """The encoder's features, the cascade's features and the maps, each coarsest first."""

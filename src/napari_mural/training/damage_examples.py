@@ -38,7 +38,7 @@ class DamageExamples:
         return cls(side, materials, [each for each in (crops, pairs) if each], sources.intact)
 
     def __call__(self, rng: Rng) -> Example:
-        shares = np.array([0.84 * bool(self.labelled), 0.08 * bool(self.intact), 0.08])
+        shares = np.array([0.76 * bool(self.labelled), 0.12 * bool(self.intact), 0.12])
         kind = rng.choice(["labelled", "intact", "painted"], p=shares / shares.sum())
         damage = np.zeros((self.side, self.side), np.float32)
         sure = np.ones_like(damage, bool)
@@ -46,12 +46,13 @@ class DamageExamples:
             colour, damage, sure = self._labelled(rng)
         else:
             colour = self._intact(rng) if kind == "intact" else self._painted(rng)
-        if rng.random() < (0.15 if kind == "labelled" else 0.6):
+        if rng.random() < (0.2 if kind == "labelled" else 0.75):
             colour, added = self._harm(rng, colour)
             damage, sure = np.maximum(damage, added), sure | (added > 0.5)
         if rng.random() < 0.04:
             colour = colour[..., rng.permutation(3)]
-        return as_example(camera.retake(rng, colour), damage, sure)
+        take = camera.retake if rng.random() < 0.6 else camera.photograph
+        return as_example(take(rng, colour), damage, sure)
 
     def _labelled(self, rng: Rng) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Most of a wall is intact, so half the time this is the most damaged of three crops."""
@@ -80,4 +81,7 @@ class DamageExamples:
             # A decoy, so that a pasted edge is no sign of damage.
             patch = ageing.loss_shape(rng, colour.shape, log_uniform(rng, 40, 150))
             return mix(colour, self._intact(rng), patch), np.zeros_like(patch)
+        if rng.random() < 0.45:
+            # Beside a loss, a crack has too few pixels to count.
+            return ageing.crack(rng, colour, scratches=False)
         return ageing.damage(rng, self.materials, colour)

@@ -42,5 +42,5 @@ def structure_loss(logits: Tensor, mask: Tensor, weights: Tensor) -> Tensor:
     chance = torch.sigmoid(logits) * weights
     both = (chance * mask).sum(_IMAGE)
     either = (chance + mask * weights).sum(_IMAGE) - both
-    slack = mask[0].numel() / 400
+    slack = mask[0].numel() / 150
     return entropy / (weights.sum() + 1) + (1 - (both + slack) / (either + slack)).mean()
