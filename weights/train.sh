@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Trains the shipped models: `weights/train.sh DATA RUNS RESNET18`, from the top of the repository.
 # DATA holds the pictures that the model cards name. RESNET18 is model.safetensors of
-# huggingface.co/timm/resnet18.a1_in1k. Run it again to go on after a stop.
+# huggingface.co/timm/resnet18.a1_in1k. It needs the `teacher` extra.
+# Run it again to go on after a stop.
 set -euo pipefail
 data=$1 runs=$2 resnet=$3
 mkdir -p "$runs"/{plaster,intact}
@@ -18,12 +19,17 @@ pictures=(
 )
 train() { napari-mural train "$1" -o "$runs/$1-$2" "${pictures[@]}" "${@:3}"; }
 
-rough=$runs/lines-1/lines.safetensors lines=$runs/lines-2/lines.safetensors
-train lines 1 --plaster "$runs/plaster" --steps 14000 --batch 12
-train lines 2 --plaster "$runs/plaster" --start "$rough" --teacher "$rough" \
-  --steps 9000 --batch 12 --rate 0.002 --seed 1
-train refine 1 --plaster "$runs/plaster" --lines "$lines" --steps 3000
+lines() { train lines "$1" --plaster "$runs/plaster" --batch 12 "${@:2}"; }
+made() { echo "$runs/$1-$2/$1.safetensors"; }
+
+lines 1 --steps 14000
+lines 2 --start "$(made lines 1)" --teacher "$(made lines 1)" --steps 9000 --rate 0.002 --seed 1
+lines 3 --start "$(made lines 2)" --teacher "$(made lines 2)" --steps 1800 --rate 0.0007 --seed 2
+train refine 1 --plaster "$runs/plaster" --lines "$(made lines 2)" --steps 3000
+
+python weights/teacher.py "$data/murals" "$runs/intact" "$runs/teacher"
+taught=(--photos "$runs/teacher/photos" --targets "$runs/teacher/targets" --side 256)
 train damage 1 --backbone "$resnet" --steps 3000
-train damage 2 --start "$runs/damage-1/damage.safetensors" \
-  --steps 3600 --batch 6 --side 320 --rate 0.0012 --seed 1
-python weights/register.py "$lines" "$runs"/{refine-1/refine,damage-2/damage}.safetensors
+train damage 2 --start "$(made damage 1)" "${taught[@]}" --steps 3650 --rate 0.0015 --seed 1
+train damage 3 --start "$(made damage 2)" "${taught[@]}" --steps 6000 --rate 0.0008 --seed 3
+python weights/register.py "$(made lines 3)" "$(made refine 1)" "$(made damage 3)"

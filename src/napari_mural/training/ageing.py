@@ -62,14 +62,6 @@ def lose_paint(rng: Rng, materials: Materials, colour: np.ndarray, lost: np.ndar
     return mix(colour, ground, lost) * (1 + np.float32(pick(rng, [0, 0.1, 0.3])) * step)[..., None]
 
 
-def crack(rng: Rng, colour: np.ndarray, scratches: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The picture with cracks or scratches, and how much of each pixel is hit."""
-    cut = running_cracks(rng, len(colour), scratches)
-    dark = rng.random() < (0.1 if scratches else 0.82)
-    inside = colour * np.float32(rng.uniform(0.1, 0.4)) if dark else pick(rng, list(_GROUNDS))
-    return mix(colour, inside, cut * rng.uniform(0.5, 1)), (2 * cut).clip(0, 1)
-
-
 def damage(rng: Rng, materials: Materials, colour: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The picture with any of the kinds of damage, or none, and how much of each pixel is hit."""
     shape = colour.shape[:2]
@@ -84,6 +76,11 @@ def damage(rng: Rng, materials: Materials, colour: np.ndarray) -> tuple[np.ndarr
             colour, hit = lose_paint(rng, materials, colour, lost), np.maximum(hit, lost)
     for share, scratches in ((0.5, False), (0.15, True)):
         if rng.random() < share:
-            colour, cut = crack(rng, colour, scratches)
-            hit = np.maximum(hit, cut)
+            cut = running_cracks(rng, shape[0], scratches)
+            dark = rng.random() < (0.1 if scratches else 0.82)
+            inside = (
+                colour * np.float32(rng.uniform(0.1, 0.4)) if dark else pick(rng, list(_GROUNDS))
+            )
+            colour = mix(colour, inside, cut * rng.uniform(0.5, 1))
+            hit = np.maximum(hit, (2 * cut).clip(0, 1))
     return colour, hit

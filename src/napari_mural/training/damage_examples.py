@@ -38,7 +38,7 @@ class DamageExamples:
         return cls(side, materials, [each for each in (crops, pairs) if each], sources.intact)
 
     def __call__(self, rng: Rng) -> Example:
-        shares = np.array([0.76 * bool(self.labelled), 0.12 * bool(self.intact), 0.12])
+        shares = np.array([0.84 * bool(self.labelled), 0.08 * bool(self.intact), 0.08])
         kind = rng.choice(["labelled", "intact", "painted"], p=shares / shares.sum())
         damage = np.zeros((self.side, self.side), np.float32)
         sure = np.ones_like(damage, bool)
@@ -46,7 +46,7 @@ class DamageExamples:
             colour, damage, sure = self._labelled(rng)
         else:
             colour = self._intact(rng) if kind == "intact" else self._painted(rng)
-        if rng.random() < (0.2 if kind == "labelled" else 0.75):
+        if rng.random() < (0.2 if kind == "labelled" else 0.6):
             colour, added = self._harm(rng, colour)
             damage, sure = np.maximum(damage, added), sure | (added > 0.5)
         if rng.random() < 0.04:
@@ -81,7 +81,4 @@ class DamageExamples:
             # A decoy, so that a pasted edge is no sign of damage.
             patch = ageing.loss_shape(rng, colour.shape, log_uniform(rng, 40, 150))
             return mix(colour, self._intact(rng), patch), np.zeros_like(patch)
-        if rng.random() < 0.45:
-            # Beside a loss, a crack has too few pixels to count.
-            return ageing.crack(rng, colour, scratches=False)
         return ageing.damage(rng, self.materials, colour)

@@ -60,6 +60,9 @@ class LineExamples:
         else:
             mural = synthetic_mural(rng, self.materials, self.side)
             photo, ink, weights = mural.photo, mural.ink, _weights(mural)
+        if not self.paper and rng.random() < 0.2:
+            # Light strokes are so rare beside scratches that they would be taken for them.
+            photo = 255 - photo
         return enhanced(rng, photo), as_bytes(ink), as_bytes(weights / HEAVIEST)
 
     def pair(self, rng: Rng) -> Example:
