@@ -14,7 +14,7 @@ from napari_mural.stages.parameters import Device
 from napari_mural.stages.resample import at_scale
 from napari_mural.tiling import Operation
 
-HALO, STRIDE = 192, 32
+HALO, STRIDE = 224, 32
 
 
 def _or_taught(value: Any, as_path: Any) -> Any:
