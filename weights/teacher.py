@@ -12,7 +12,6 @@ import csv
 from functools import cache, partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 import safetensors.torch
 import torch
@@ -153,8 +152,8 @@ def label(decoder, folder, path):
     for number, window in enumerate(windows(mask.shape, 512)):
         window = tuple(slice(max(span.stop - 512, 0), span.stop) for span in window)
         name = f"{path.parent.name}-{path.stem}-{number}.png"
-        cv2.imwrite(str(folder / "photos" / name), photo[window][..., ::-1])
-        cv2.imwrite(str(folder / "targets" / name), mask[window])
+        nm.imwrite(folder / "photos" / name, photo[window], overwrite=True)
+        nm.imwrite(folder / "targets" / name, mask[window], overwrite=True)
 
 
 def main():
