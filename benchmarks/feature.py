@@ -45,6 +45,8 @@ def widget(feature, source, output, device):
     import napari
     from events import pause, until
 
+    from napari_mural.widgets.readout import Readout
+
     viewer = napari.Viewer()
     panel = viewer.window.add_plugin_dock_widget("napari-mural", WIDGETS[feature])[1]
     (layer,) = viewer.open(source, plugin="napari-mural")
@@ -54,7 +56,7 @@ def widget(feature, source, output, device):
         panel.write(output, overwrite=True)
         until(lambda: panel.written.value or panel.fault.value)
     elif feature == "score":
-        readout = type(panel.readout)(viewer, "drawing")
+        readout = Readout(viewer, "drawing")
         readout.scope.value = "whole image"
         until(lambda: readout.follow(layer) or readout.readings)
     else:
