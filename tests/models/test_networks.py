@@ -3,7 +3,7 @@ import pytest
 import torch
 
 import napari_mural as nm
-from napari_mural.models import device, layers, networks, weights
+from napari_mural.models import device, inference, layers, networks, weights
 
 
 @pytest.mark.parametrize(
@@ -49,6 +49,19 @@ def test_the_best_device_is_taken_unless_one_is_chosen(cuda, mps, best, monkeypa
     if not cuda:
         with pytest.raises(nm.MuralError, match="no cuda device"):
             device.choose_device("cuda")
+
+
+@pytest.mark.parametrize(("stage", "white"), [(nm.draw_lines, 255), (nm.detect_damage, 1)])
+def test_the_float16_of_gpus_does_not_overflow(stage, white, monkeypatch, sample):
+    harsh = (
+        np.random.default_rng(0).choice(np.uint8([0, 255]), (16, 16, 3)).repeat(6, 0).repeat(6, 1)
+    )
+    photo = np.hstack([sample.photo[300:396, 600:696], harsh])
+    results = []
+    for dtype in (torch.float16, torch.float32):
+        monkeypatch.setattr(inference, "precision", lambda _, dtype=dtype: dtype)
+        results.append(stage(photo, device="cpu", scale=1) / white)
+    assert 0 < np.abs(np.subtract(*results)).mean() < 0.005
 
 
 needs_cuda = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")]

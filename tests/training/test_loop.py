@@ -1,9 +1,12 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 import napari_mural as nm
 from napari_mural.cli import app
+from napari_mural.models import networks
 from napari_mural.training import loop
 from napari_mural.training.lines import LineLesson
 from napari_mural.training.refine import RefineLesson
@@ -35,7 +38,7 @@ def pairs(tmp_path_factory):
 @pytest.mark.parametrize(
     ("lesson", "settings"),
     [
-        (LineLesson, LineSettings(steps=5, **SMALL)),
+        (LineLesson, LineSettings(steps=5, muon=True, **SMALL)),
         (RefineLesson, RefineSettings(steps=5, **SMALL)),
     ],
 )
@@ -84,6 +87,37 @@ def test_a_model_trained_on_a_users_pairs_can_be_used(task, options, pairs, tmp_
     own = {"refine_model" if task == "refine" else "model": tmp_path / f"{task}.safetensors"}
     photo = sample_mural().photo[300:400, 600:700]
     assert not np.array_equal(stage(photo, **own), stage(photo))
+
+
+def test_the_paper_preset_stops_early_and_keeps_its_best_epoch(tmp_path, sample, monkeypatch):
+    folders = {name: tmp_path / name for name in ("photos", "targets")}
+    for folder, picture in zip(folders.values(), (sample.photo, sample.lines), strict=True):
+        folder.mkdir()
+        for number in range(10):
+            nm.imwrite(folder / f"{number}.png", picture[400:480, 80 * number :][:, :80])
+    losses, judged = iter([3, 2, 4, 4, 4, 4, 4, 1]), []
+
+    def judge(lesson):
+        judged.append(networks.serialise(lesson.network, "lines", "paper"))
+        assert (len(lesson.example.pairs), len(lesson.aside.make.pairs)) == (9, 1)
+        assert measure(lesson) > 0
+        return next(losses)
+
+    measure = LineLesson._loss_aside
+    monkeypatch.setattr(LineLesson, "_loss_aside", judge)
+    settings = LineSettings(preset="paper", steps=20, **SMALL, **folders)
+    for _ in range(2):
+        model = loop.train(LineLesson, settings, tmp_path / "run")
+        assert len(judged) == 7
+        assert model.read_bytes() == judged[1] != judged[-1]
+
+
+def test_a_spawned_process_makes_the_same_examples_as_a_forked_one(tmp_path, monkeypatch):
+    settings = LineSettings(steps=2, **SMALL)
+    usual = loop.train(LineLesson, settings, tmp_path / "usual")
+    spawning = partial(loop.DataLoader, multiprocessing_context="spawn")
+    monkeypatch.setattr(loop, "DataLoader", spawning)
+    assert loop.train(LineLesson, settings, tmp_path / "spawn").read_bytes() == usual.read_bytes()
 
 
 def test_bad_training_input_gets_one_line(pairs, tmp_path):

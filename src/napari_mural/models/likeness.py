@@ -14,7 +14,7 @@ from scipy.special import expit
 from napari_mural.errors import MuralError
 from napari_mural.io.recent import TileCache
 from napari_mural.models.inference import running
-from napari_mural.models.layers import enlarge
+from napari_mural.models.mbrf import at_size_of
 from napari_mural.models.taught import Head
 from napari_mural.models.weights import Weights
 
@@ -67,8 +67,7 @@ def features_of(base: Weights, device: str, tile: np.ndarray, *, keep: bool) -> 
     if len(parts) < len(found):
         with running(base, device, [tile]) as (network, image):
             encoded, _, maps = network.describe(image)
-            factor = len(tile) // maps[-1].shape[2]
-            outputs = (*encoded[1:4], maps[-1] if factor == 1 else enlarge(maps[-1], factor))
+            outputs = (*encoded[1:4], at_size_of(image, maps[-1]))
             parts = [x[0].permute(1, 2, 0).half().contiguous().cpu().numpy() for x in outputs]
         for index, part in enumerate(parts if keep else ()):
             _SEEN.put((*key, index), part)

@@ -141,5 +141,9 @@ class MBRF(nn.Module):
 
     def forward(self, image: Tensor, every: bool = False) -> list[Tensor]:
         maps = self.describe(image)[2][::-1]
-        factors = [image.shape[2] // logits.shape[2] for logits in maps[: None if every else 1]]
-        return [m if f == 1 else enlarge(m, f) for m, f in zip(maps, factors, strict=False)]
+        return [at_size_of(image, logits) for logits in maps[: None if every else 1]]
+
+
+def at_size_of(image: Tensor, logits: Tensor) -> Tensor:
+    factor = image.shape[2] // logits.shape[2]
+    return logits if factor == 1 else enlarge(logits, factor)

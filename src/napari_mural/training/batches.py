@@ -10,7 +10,7 @@ from torch.utils.data import Dataset
 from napari_mural.training.chance import Rng
 
 Example: TypeAlias = tuple[np.ndarray, ...]
-"""Square 8-bit pictures that lie over each other."""
+"""Square pictures, as a rule 8-bit, that lie over each other."""
 
 _POOL = 2048
 

@@ -1,7 +1,7 @@
 """Teach MBRF."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +39,7 @@ class DamageLesson(Lesson):
             _load_resnet(self.network.get_submodule("encoder"), settings.backbone)
         self.example = DamageExamples.of(Sources(settings), self.schedule.side)
 
-    def groups(self) -> list[Iterable[Any]]:
+    def groups(self) -> list[list[dict[str, Any]]]:
         named = dict(self.network.named_parameters())
         slow = [named.pop(name) for name in list(named) if name.startswith("encoder.")]
         rate = self.schedule.rate * self.encoder_share

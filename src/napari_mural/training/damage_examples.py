@@ -46,7 +46,13 @@ class DamageExamples:
             colour, damage, sure = self._labelled(rng)
         else:
             colour = self._intact(rng) if kind == "intact" else self._painted(rng)
-        if rng.random() < (0.2 if kind == "labelled" else 0.6):
+        return self.varied(rng, colour, damage, sure, harm=0.2 if kind == "labelled" else 0.6)
+
+    def varied(
+        self, rng: Rng, colour: np.ndarray, damage: np.ndarray, sure: np.ndarray, harm: float
+    ) -> Example:
+        """The crop photographed anew, and with more damage in the share `harm` of cases."""
+        if rng.random() < harm:
             colour, added = self._harm(rng, colour)
             damage, sure = np.maximum(damage, added), sure | (added > 0.5)
         if rng.random() < 0.04:

@@ -1,6 +1,6 @@
 """What the training loop needs to know about a task."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from math import cos, pi
 from pathlib import Path
@@ -63,10 +63,14 @@ class Lesson(nn.Module):
         else:
             self.network = networks.build(self.task, settings.preset)
 
-    def groups(self) -> list[Iterable[Any]]:
-        """The parameters of each optimiser."""
-        return [self.network.parameters()]
+    def groups(self) -> list[list[dict[str, Any]]]:
+        """The groups of parameters of each optimiser."""
+        return [[{"params": list(self.network.parameters())}]]
 
     def losses(self, batch: list[torch.Tensor]) -> Iterator[Tensor]:
         """One loss for each optimiser, which takes its step before the next loss is asked for."""
         raise NotImplementedError
+
+    def stops_after(self, step: int) -> bool:
+        """Whether the run is over before its schedule is."""
+        return False

@@ -27,19 +27,23 @@ class LineExamples:
     side: int
     materials: Materials
     pairs: list[tuple[np.ndarray, np.ndarray]]
+    pair_share: float
     paper: bool
     bare: list[LabelledCrop]
     teacher: Weights | None
     unlabelled: list[list[np.ndarray]]
 
     @classmethod
-    def of(cls, sources: Sources, side: int, teacher: Weights | None = None) -> "LineExamples":
+    def of(
+        cls, sources: Sources, side: int, teacher: Weights | None = None, pair_share: float = 0
+    ) -> "LineExamples":
         # A few whole walls would be lost among many small crops.
         walls = [photo for photo in sources.murals if min(photo.shape[:2]) > 400]
         return cls(
             side,
             sources.materials(sources.murals + sources.intact),
             sources.drawing_pairs,
+            pair_share,
             sources.settings.preset == "paper",
             [crop for crop in sources.crops if _without_strokes(crop).mean() > 0.05],
             teacher,
@@ -51,7 +55,7 @@ class LineExamples:
         )
 
     def __call__(self, rng: Rng) -> Example:
-        if self.pairs and (self.paper or rng.random() < 0.6):
+        if self.pairs and (self.paper or rng.random() < self.pair_share):
             photo, ink, weights = self.pair(rng)
         elif self.bare and rng.random() < 0.08:
             photo, ink, weights = self._bare_wall(rng)

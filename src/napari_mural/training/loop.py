@@ -19,6 +19,7 @@ from napari_mural.models import networks
 from napari_mural.models.device import choose_device, precision
 from napari_mural.training.batches import Batches
 from napari_mural.training.lesson import Lesson
+from napari_mural.training.optimiser import Optimiser
 from napari_mural.training.settings import Settings
 
 _SAVE_SECONDS = 60
@@ -41,15 +42,10 @@ def train(
     torch.manual_seed(settings.seed)
     lesson = kind(settings).to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     plan = lesson.schedule
-    optimisers = [
-        torch.optim.AdamW(
-            group, plan.rate, (plan.momentum, 0.99), weight_decay=plan.decay, fused=True
-        )
-        for group in lesson.groups()
-    ]
-    peaks = [(group, group["lr"]) for each in optimisers for group in each.param_groups]
+    optimisers = [Optimiser(groups, plan, settings.muon) for groups in lesson.groups()]
+    parts = [part for each in optimisers for part in each.parts]
     if first:
-        _restore(checkpoint, lesson, optimisers)
+        _restore(checkpoint, lesson, parts)
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -66,30 +62,30 @@ def train(
     half = precision(device) == torch.bfloat16 or (
         device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     )
-    saved = time.monotonic()
+    record, saved = folder / "losses.csv", time.monotonic()
     recent: list[list[float]] = []
     for step, batch in enumerate(loader, first + 1):
         done = (step - 1) / plan.steps
-        for group, peak in peaks:
-            group["lr"] = peak * plan.shape(done) * min(step / plan.steps / _WARM_UP, 1)
+        share = plan.shape(done) * min(step / plan.steps / _WARM_UP, 1)
         losses, values = lesson.losses([part.to(device) for part in batch]), []
         for optimiser in optimisers:
             with torch.autocast(device.type, torch.bfloat16, half):
                 loss = next(losses)
             if not loss.isfinite():
                 raise MuralError(f"Training diverged at step {step}: try again with a lower rate.")
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
+            optimiser.step(loss, share)
             values.append(loss.item())
         recent.append(values)
-        if step == plan.steps or time.monotonic() - saved > _SAVE_SECONDS:
-            _replace(checkpoint, _snapshot(lesson, optimisers, identity, step))
+        over = lesson.stops_after(step) or step == plan.steps
+        if over or time.monotonic() - saved > _SAVE_SECONDS:
+            _replace(checkpoint, _snapshot(lesson, parts, identity, plan.steps if over else step))
             _replace(model, networks.serialise(lesson.network, kind.task, settings.preset))
-            with (folder / "losses.csv").open("a", encoding="utf-8") as log:
+            with writing(record), record.open("a", encoding="utf-8") as log:
                 print(step, *np.mean(recent, 0).round(4), sep=",", file=log)
             saved, recent = time.monotonic(), []
-        progress(step, plan.steps)
+        progress(plan.steps if over else step, plan.steps)
+        if over:
+            break
     if first == plan.steps:  # The run may have been stopped between its last two files.
         _replace(model, networks.serialise(lesson.network, kind.task, settings.preset))
     return model
@@ -123,7 +119,7 @@ def _steps_done(checkpoint: Path, identity: str) -> int:
 
 
 def _snapshot(
-    lesson: Lesson, optimisers: list[torch.optim.AdamW], identity: str, step: int
+    lesson: Lesson, optimisers: list[torch.optim.Optimizer], identity: str, step: int
 ) -> bytes:
     tensors = lesson.state_dict()
     for number, optimiser in enumerate(optimisers):
@@ -135,7 +131,7 @@ def _snapshot(
     )
 
 
-def _restore(checkpoint: Path, lesson: Lesson, optimisers: list[torch.optim.AdamW]) -> None:
+def _restore(checkpoint: Path, lesson: Lesson, optimisers: list[torch.optim.Optimizer]) -> None:
     tensors = safetensors.torch.load(checkpoint.read_bytes())
     lesson.load_state_dict({name: value for name, value in tensors.items() if "/" not in name})
     for number, optimiser in enumerate(optimisers):

@@ -41,7 +41,8 @@ class Painting:
 
 
 def paint(rng: Rng, materials: Materials, side: int) -> Painting:
-    zoom = log_uniform(rng, 0.5, 2.4)
+    # Seen close, strokes are broad and far apart.
+    zoom = log_uniform(rng, 0.5, 2.4) if rng.random() < 0.85 else rng.uniform(2.2, 3.6)
     strokes = materials.strokes(rng, side, zoom)
     if rng.random() < 0.3:  # Much of a wall is empty ground
         strokes &= noise(rng, strokes.shape, side / 2) > rng.uniform(-0.6, 2)
@@ -144,7 +145,7 @@ def _ink(
         inks[0] = inks[0] * np.float32(0.25) if ground > 70 else _INKS[-1] * np.float32(0.75)
     if rng.random() < 0.15:  # Each area is outlined in a deeper tone of its own colour
         inks[0] = blur(colour, 2) * np.float32(rng.uniform(0.3, 0.7))
-    elif ground < 170 and rng.random() < 0.2:  # Highlights, and the outlines of haloes
+    elif ground < 185 and rng.random() < 0.33:  # Highlights, and the outlines of haloes
         inks[0] = pick(rng, [_INKS[-1], _INKS[-1], floats([215, 170, 70]), floats([190, 70, 50])])
     second = lines.spread(along(60) + each() / 2 > pick(rng, [9, 9, 0.8, 0]), 1)
     return mix(mix(colour, inks[0], cover * (1 - second)), inks[1], cover * second), radius

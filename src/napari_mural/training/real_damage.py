@@ -12,7 +12,12 @@ def cut(
     rng: Rng, photo: np.ndarray, mask: np.ndarray, side: int, zoom: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A random crop: float RGB, how much of each pixel is damaged, and where that is sure."""
-    matrix = placement(rng, mask.shape, side, zoom, turn=rng.random() < 0.5)
+    return cut_at(photo, mask, placement(rng, mask.shape, side, zoom, rng.random() < 0.5), side)
+
+
+def cut_at(
+    photo: np.ndarray, mask: np.ndarray, matrix: np.ndarray, side: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     damage, unsure = (
         warp(m.astype(np.float32), matrix, side) for m in (mask > UNSURE, mask == UNSURE)
     )

@@ -1,7 +1,6 @@
 """Teach the refiner, as a CycleGAN or as pix2pix."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -46,9 +45,9 @@ class RefineLesson(Lesson):
         paired = LineExamples.of(sources, self.schedule.side)
         self.example = RefineExamples(paired, sources.murals, find_model("lines", settings.lines))
 
-    def groups(self) -> list[Iterable[Any]]:
+    def groups(self) -> list[list[dict[str, Any]]]:
         pairs = (self.network, self.roughen), (self.clean_critic, self.rough_critic)
-        return [chain(first.parameters(), second.parameters()) for first, second in pairs]
+        return [[{"params": [*one.parameters(), *other.parameters()]}] for one, other in pairs]
 
     def losses(self, batch: list[Tensor]) -> Iterator[Tensor]:
         rough, ink, drawn = map(as_share, batch)

@@ -30,6 +30,7 @@ class Settings(Parameters):
     batch: int | None = Field(None, ge=2, description="Crops in a batch.")
     side: int | None = Field(None, ge=64, multiple_of=32, description="Side of a crop, in pixels.")
     rate: float | None = Field(None, gt=0, description="Peak learning rate.")
+    muon: bool = Field(False, description="Train the kernels with Muon, not with AdamW.")
     seed: int = Field(0, ge=0, description="The same seed gives the same run.")
     device: Device = "auto"
 
@@ -37,6 +38,9 @@ class Settings(Parameters):
 class LineSettings(Settings):
     teacher: str | None = Field(
         None, description="A line model, or 'shipped', whose drawings of real murals are used."
+    )
+    pair_share: float = Field(
+        0.6, gt=0, le=1, description="The share of crops that come from --photos, if given."
     )
 
 
