@@ -156,19 +156,19 @@ def test_our_zarr_with_a_chunk_missing_is_refused(tmp_path, noise):
     assert "truncated or corrupt" in refusal(tmp_path / "a.zarr")
 
 
-def png_claiming(side, interlaced=False):
+def png_claiming(side, interlaced=False, height=None):
     def chunk(name, data):
         return (
             struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
         )
 
-    header = struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, interlaced)
+    header = struct.pack(">IIBBBBB", side, height or side, 8, 2, 0, 0, interlaced)
     rows = chunk(b"IDAT", zlib.compress(bytes(10**6)))
     return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + rows + chunk(b"IEND", b"")
 
 
-def tiff_claiming(path, **tags):
-    tifffile.imwrite(path, np.zeros((16, 16), np.uint8), compression="zlib", metadata=None)
+def tiff_claiming(path, compression="zlib", **tags):
+    tifffile.imwrite(path, np.zeros((16, 16), np.uint8), compression=compression, metadata=None)
     with tifffile.TiffFile(path, mode="r+") as tiff:
         for name, value in tags.items():
             tiff.pages.first.tags[name].overwrite(value, dtype="I")
@@ -182,6 +182,16 @@ def test_impossible_headers_are_refused_under_a_cap_on_memory_and_time(tmp_path,
     tiff_claiming(tmp_path / "past-limit.tif", ImageWidth=2**31, ImageLength=2**31)
     tiff_claiming(tmp_path / "strip.tif", ImageWidth=10**5, ImageLength=10**5, RowsPerStrip=10**5)
     tiff_claiming(tmp_path / "row.tif", ImageWidth=900_000_000, ImageLength=1)
+    tiff_claiming(
+        tmp_path / "raw.tif", None, ImageWidth=10**5, ImageLength=10**5, RowsPerStrip=10**5
+    )
+    (tmp_path / "wide.png").write_bytes(png_claiming(9_000_000, height=100))
+    planes = tmp_path / "planes.ome.tif"
+    tifffile.imwrite(planes, noise)
+    tifffile.tiffcomment(planes, tifffile.tiffcomment(planes).replace('T="1"', f'T="{10**9}"'))
+    zarr.create_array(tmp_path / "row.zarr", shape=(1, 10**11), chunks=(1, 1024), dtype="u1")
+    zarr.create_array(tmp_path / "specks.zarr", shape=(2000, 2000), chunks=(1, 1), dtype="u1")
+    zarr.create_array(tmp_path / "one.zarr", shape=(40000,) * 2, chunks=(40000,) * 2, dtype="u1")
     zarr.create_array(tmp_path / "past-limit.zarr", shape=(10**6, 10**6), dtype="u1")
     zarr.create_array(tmp_path / "chunk.zarr", shape=(9, 9), chunks=(10**6, 10**6), dtype="u1")
     for name, marker, offset, size in [

@@ -90,6 +90,7 @@ def test_a_folder_with_other_files_is_not_taken_over(tmp_path):
         (lambda text: text.replace('.png"', '.png/../../../x.png"'), "damaged"),
         (lambda text: text.replace('"source": null', '"source": 0'), "before its source"),
         (lambda text: text.replace('.png"', '.jpg"'), "missing"),
+        (lambda text: text.replace(" 300,", " 3000000000,"), "100 gigapixels"),
     ],
 )
 def test_a_bad_manifest_is_refused_in_one_line(folder, change, cause):
@@ -132,3 +133,11 @@ def test_a_linked_scan_is_found_beside_a_moved_folder(folder, tmp_path):
         folder.follow(link)
     (tmp_path / "wall.tif").write_bytes(b"abc")
     assert folder.follow(link) == (tmp_path / "wall.tif").resolve()
+
+
+def test_a_small_project_cannot_fill_the_memory_with_one_tile(folder):
+    stored = save(folder, Parts(folder), {(0, 0): tile(0, 1)}).model_dump(mode="json")
+    stored["layers"][0]["paint"]["tiles"] *= 20_000
+    (folder.path / "project.json").write_text(json.dumps(stored))
+    with pytest.raises(MuralError, match=r"project\.json: .*over and over"):
+        folder.read()

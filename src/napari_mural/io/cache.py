@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 from napari_mural.errors import MuralError
 from napari_mural.io.blocks import TileFolder
 from napari_mural.io.faults import disk_faults
-from napari_mural.io.limits import byte_size, check_disk, check_memory, gigabytes
+from napari_mural.io.limits import byte_size, check_disk, gigabytes
 from napari_mural.io.pyramid import SIDE, coarser_folders, fill_coarser
 from napari_mural.io.threads import Progress, for_each, silent
 from napari_mural.pixels import Pixels, read, windows
@@ -54,7 +54,6 @@ def cached_tiles(token: str, rows: Pixels, progress: Progress) -> TileFolder:
     height, width = rows.shape[:2]
 
     def convert() -> None:
-        check_memory(2 * byte_size(rows) // height * min(height, SIDE))
         # On a thread of its own, since glibc lends what the main thread frees to no other.
         with ThreadPoolExecutor(1) as decoder:
             for top in range(0, height, SIDE):

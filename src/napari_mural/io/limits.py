@@ -8,6 +8,8 @@ from napari_mural.errors import MuralError
 from napari_mural.pixels import Pixels
 
 MAX_PIXELS = 100 * 10**9
+MAX_SIDE = 10**7
+"""850 metres at 300 dpi. A longer strip would fill the memory with its list of tiles alone."""
 IN_MEMORY = 128 * 2**20
 """Images of up to this many bytes are simply held in memory."""
 
@@ -19,6 +21,10 @@ def byte_size(pixels: Pixels) -> int:
     return prod(pixels.shape) * pixels.dtype.itemsize
 
 
+def files_of(path: Path) -> list[Path]:
+    return sorted(path.rglob("*")) if path.is_dir() else [path]
+
+
 def check_size(shape: tuple[int, ...]) -> None:
     height, width = shape[:2]
     if not 0 < height * width <= MAX_PIXELS:
@@ -26,12 +32,20 @@ def check_size(shape: tuple[int, ...]) -> None:
             f"it claims {width} x {height} pixels, and the limit is 100 gigapixels. "
             "If the file is sound, cut it into parts."
         )
+    if max(height, width) > MAX_SIDE:
+        raise MuralError(
+            f"it claims {width} x {height} pixels, and the limit is 10 million a side. "
+            "If the file is sound, cut it into parts."
+        )
 
 
-def check_plausible(shape: tuple[int, ...], at_once: int, file_size: int) -> None:
-    """For a file that must be unpacked whole, `at_once` bytes of it at a time."""
+def check_plausible(path: Path, shape: tuple[int, ...], unpacked: int) -> None:
+    """For a file or zarr folder that cannot be read without unpacking this much."""
+    if unpacked <= 10**9:
+        return
     height, width = shape[:2]
-    if max(height * width, at_once) > max(10**9, _MAX_PIXELS_PER_BYTE * file_size):
+    file_size = sum(file.stat().st_size for file in files_of(path))
+    if unpacked > _MAX_PIXELS_PER_BYTE * file_size:
         raise MuralError(
             f"it claims {width} x {height} pixels in only {file_size} bytes. "
             "If the file is sound, save it as a tiled TIFF."

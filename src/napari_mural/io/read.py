@@ -18,9 +18,16 @@ from napari_mural.io.faults import naming, reading
 from napari_mural.io.formats import open_stored
 from napari_mural.io.formats.stored import Stored
 from napari_mural.io.level import Level
-from napari_mural.io.limits import IN_MEMORY, byte_size, check_memory, check_plausible, check_size
-from napari_mural.io.pyramid import Halved
-from napari_mural.io.threads import Progress, silent
+from napari_mural.io.limits import (
+    IN_MEMORY,
+    byte_size,
+    check_memory,
+    check_plausible,
+    check_size,
+    files_of,
+)
+from napari_mural.io.pyramid import SIDE, Halved
+from napari_mural.io.threads import WORKERS, Progress, silent
 from napari_mural.pixels import Pixels, Window, lazy_scan, read, whole
 from napari_mural.records import Record, remember
 
@@ -72,8 +79,9 @@ def open_scan(
 
 def read_record(path: str | os.PathLike[str]) -> Record:
     """A file's record, from its header alone."""
-    with reading(Path(path)):
-        return _record(Path(path), open_stored(Path(path)))
+    path = Path(path).expanduser()
+    with reading(path):
+        return _record(path, open_stored(path))
 
 
 def _record(path: Path, stored: Stored) -> Record:
@@ -87,10 +95,7 @@ def _record(path: Path, stored: Stored) -> Record:
 def _open(path: Path, overview: bool, progress: Progress) -> tuple[str, Stored, list[Pixels]]:
     with reading(path):
         token, stored = file_token(path), open_stored(path)
-        check_size(stored.levels[0].shape)
-        if not stored.random_access:
-            check_plausible(stored.levels[0].shape, stored.at_once, path.stat().st_size)
-        check_memory(stored.at_once)
+        _check_limits(path, stored)
         stored = _with_gaps_transparent(stored)
         stamp = _stamp(path)
     levels: list[Pixels] = [
@@ -111,6 +116,21 @@ def _open(path: Path, overview: bool, progress: Progress) -> tuple[str, Stored, 
         while overview and max(levels[-1].shape[:2]) > _OVERVIEW:
             levels.append(_in_memory(Halved(levels[-1])))
     return token, stored, levels
+
+
+def _check_limits(path: Path, stored: Stored) -> None:
+    for level in stored.levels:
+        check_size(level.shape)
+    finest = InSrgb(stored.levels[0], stored.colour)
+    height, width = finest.shape[:2]
+    if stored.random_access:
+        check_plausible(path, finest.shape, stored.at_once)
+        # Every thread unpacks a piece of its own.
+        check_memory(WORKERS * stored.at_once)
+    else:
+        at_once = max(stored.at_once, 2 * byte_size(finest) // height * min(height, SIDE))
+        check_plausible(path, finest.shape, max(height * width, at_once))
+        check_memory(at_once)
 
 
 def _in_memory(pixels: Pixels) -> np.ndarray:
@@ -177,7 +197,7 @@ def _stamp(path: Path) -> tuple[int, ...]:
 def file_token(path: Path) -> str:
     """Changes whenever the file or zarr folder does."""
     digest = sha256(os.fsencode(path.resolve()))
-    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+    for file in files_of(path):
         status = file.stat()
         # Copying tools restore the time of modification, but not the time of change.
         digest.update(

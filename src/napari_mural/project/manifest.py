@@ -2,19 +2,36 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
 
+from napari_mural.io.limits import check_size
 from napari_mural.records import Record
 from napari_mural.stages.mask import THRESHOLD
 from napari_mural.survey.decisions import Decision
 from napari_mural.survey.masks import Shade
 
 FORMAT = 1
+_MOST_REPEATS = 10_000
 
 Part = Annotated[str, Field(pattern=r"^[0-9a-f]{32}(\.[a-z0-9]{1,11}){1,2}$")]
 """A file in the folder `parts`. No name of this form can lead anywhere else."""
 Pair = tuple[float, float]
-Shape = tuple[PositiveInt, PositiveInt]
+
+
+def _within_limits(shape: tuple[int, int]) -> tuple[int, int]:
+    check_size(shape)
+    return shape
+
+
+Shape = Annotated[tuple[PositiveInt, PositiveInt], AfterValidator(_within_limits)]
 
 
 class _Entry(BaseModel):
@@ -129,15 +146,24 @@ class Manifest(_Entry):
                 raise ValueError(f"layer {place} comes before its source")
         return self
 
+    @model_validator(mode="after")
+    def _tiles_have_files_of_their_own(self) -> "Manifest":
+        # Each mention takes a tile's memory, so a few lines could fill any machine's.
+        tiles = self._tiles()
+        if len(tiles) - len(set(tiles)) > _MOST_REPEATS:
+            raise ValueError("it names the same tiles over and over")
+        return self
+
     def parts(self) -> set[str]:
-        names: set[str] = set()
+        names = set(self._tiles())
         for layer in self.layers:
-            paints = list(layer.corrections.values())
-            if isinstance(layer, Strokes):
-                paints.append(layer.paint)
-            elif isinstance(layer, Run):
+            if isinstance(layer, Run):
                 names.update(layer.models.values())
-            elif isinstance(layer.pixels, str):
+            elif isinstance(layer, Picture) and isinstance(layer.pixels, str):
                 names.add(layer.pixels)
-            names.update(name for paint in paints for _, _, name in paint.tiles)
         return names
+
+    def _tiles(self) -> list[str]:
+        paints = [paint for layer in self.layers for paint in layer.corrections.values()]
+        paints += [layer.paint for layer in self.layers if isinstance(layer, Strokes)]
+        return [name for paint in paints for _, _, name in paint.tiles]

@@ -20,6 +20,8 @@ from napari_mural.io.threads import Progress, for_each
 from napari_mural.pixels import Pixels, Window, read, windows
 from napari_mural.records import METADATA_KEY
 
+_MOST_CHUNKS_IN_A_TILE = 4096
+
 
 class _Plane:
     """The one picture in an array, with its channels last."""
@@ -31,6 +33,13 @@ class _Plane:
         self.shape = (sizes.pop("y"), sizes.pop("x"), sizes.pop("c", 1))
         if prod(sizes.values()) > 1:
             raise stack_of(prod(sizes.values()))
+        chunk = dict(zip(axes, array.chunks, strict=True))
+        height, width = (min(side, SIDE) for side in self.shape[:2])
+        if -(-height // chunk["y"]) * -(-width // chunk["x"]) > _MOST_CHUNKS_IN_A_TILE:
+            raise MuralError(
+                f"it has chunks of only {chunk['x']} x {chunk['y']} pixels, too many to read. "
+                f"Save it with chunks of {SIDE} x {SIDE}."
+            )
         self.at_once = 2 * prod(array.chunks) * array.dtype.itemsize
         self.dtype = array.dtype.newbyteorder("=")
         self._array, self._axes = array, axes

@@ -33,18 +33,20 @@ _ALPHAS: dict[int, Alpha] = {
     EXTRASAMPLE.UNASSALPHA: "straight",
 }
 _THUMBNAIL = 512
+_MOST_PLANES = 10**4
 
 
 def open_tiff(path: Path) -> Stored:
     with tifffile.TiffFile(path, _multifile=False) as tiff:
         first = tiff.pages.first
         check_size((first.imagelength, first.imagewidth))
+        ome = _ome_fields(tiff.ome_metadata) if tiff.is_ome else None
         series = _main_series(tiff)
         page = series.keyframe
         if tiff.is_dng or page.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW):
             raise camera_raw()
         levels = [_level(path, level) for level in series.levels]
-        note, size = _ome_fields(tiff.ome_metadata) if tiff.is_ome else (page.description, None)
+        note, size = ome or (page.description, None)
         stored = Stored(
             levels,
             _colour(page, levels[0].shape[2]),
@@ -152,6 +154,11 @@ def _through_libtiff(path: Path, page: tifffile.TiffPage, stored: Stored) -> Sto
 def _ome_fields(xml: str | None) -> tuple[str | None, float | None]:
     """The first image's description and pixel size."""
     root = ElementTree.fromstring(xml or "")
+    for image in root.iterfind("{*}Image/{*}Pixels"):
+        # tifffile makes a list of every plane that is claimed, before it looks for any.
+        planes = prod(int(image.get(f"Size{axis}", 1)) for axis in "CZT")
+        if planes > _MOST_PLANES:
+            raise stack_of(planes)
     pixels = root.find("{*}Image/{*}Pixels")
     given = {} if pixels is None else pixels.attrib
     sides = [

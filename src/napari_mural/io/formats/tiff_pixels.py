@@ -8,6 +8,7 @@ import numpy as np
 import tifffile
 
 from napari_mural.io.blocks import Blocks
+from napari_mural.io.limits import byte_size
 from napari_mural.pixels import Pixels, Window, extent, read
 
 Page = tifffile.TiffPage | tifffile.TiffFrame
@@ -52,6 +53,8 @@ class Unpacked:
         self.dtype = np.dtype(layout.dtype)
         self._stored = self.dtype.newbyteorder(layout.parent.byteorder)
         self._path, self._offset = path, page.dataoffsets[0]
+        if self._offset + byte_size(self) > path.stat().st_size:
+            raise EOFError("it ends inside the picture")
 
     def __getitem__(self, window: Window) -> np.ndarray:
         height, width = self.shape[:2]
