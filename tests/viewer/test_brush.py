@@ -4,6 +4,7 @@ import pytest
 import napari_mural as nm
 from napari_mural.pixels import whole
 from napari_mural.records import record_of
+from napari_mural.viewer.area import Area
 from napari_mural.viewer.brush import brush_for, correctable
 from napari_mural.viewer.corrections import ADDED, REMOVED
 from napari_mural.viewer.live import live_of
@@ -38,7 +39,7 @@ def test_corrections_reach_the_screen_scores_and_files(viewer_model, wall, toy, 
     saved = nm.imread(tmp_path / "mask.png")
     np.testing.assert_array_equal(saved[..., 0], expected)
     assert record_of(saved).steps[-1].parameters == {"added_pixels": 300, "removed_pixels": 100}
-    share = score("damage", Scorable.of(mask), None, whole(wall.data.shape)).share
+    share = score("damage", Scorable.of(mask), None, Area(whole(wall.data.shape))).share
     assert share == nm.metrics.score_damage(mask).share == pytest.approx(30_200 / 60_000)
     assert run.result[0:1, 0:1] > 0.5
     brush.undo()

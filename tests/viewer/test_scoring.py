@@ -7,6 +7,7 @@ from napari_mural import metrics
 from napari_mural.errors import MuralError
 from napari_mural.io.threads import silent
 from napari_mural.viewer import scoring
+from napari_mural.viewer.area import Area
 from napari_mural.viewer.difference import add_difference, plan_difference
 from napari_mural.viewer.scorable import Scorable, score
 from napari_mural.viewer.scoreboard import score_all
@@ -26,14 +27,14 @@ def test_part_of_a_live_mask_scores_as_its_pixels_do(viewer_model, start, toy, p
     truth = viewer_model.add_labels((photo > 150) * 7)
     for threshold in (0.5, 0.8):
         run.set_threshold(threshold)
-        found = score("damage", Scorable.of(run.layers[1]), Scorable.of(truth), PART)
+        found = score("damage", Scorable.of(run.layers[1]), Scorable.of(truth), Area(PART))
         expected = metrics.score_damage(run.layers[1].data[PART], photo[PART] > 150)
         assert (found.dice, found.regions) == (expected.dice, expected.regions)
 
 
 def test_white_lines_on_black_score_the_same_with_a_note(viewer_model, tracing):
     ours, negative = (Scorable.of(viewer_model.add_image(each)) for each in (tracing, ~tracing))
-    found = score("drawing", ours, negative, np.s_[0:100, 0:100])
+    found = score("drawing", ours, negative, Area(np.s_[0:100, 0:100]))
     assert found.f_score == 1
     assert "negative" in found.notes[0]
 
@@ -41,15 +42,37 @@ def test_white_lines_on_black_score_the_same_with_a_note(viewer_model, tracing):
 def test_reference_of_another_size_is_refused_for_a_part_too(viewer_model, tracing):
     ours, other = (Scorable.of(viewer_model.add_image(each)) for each in (tracing, tracing[:150]))
     with pytest.raises(MuralError, match="same size"):
-        score("drawing", ours, other, np.s_[0:100, 0:100])
+        score("drawing", ours, other, Area(np.s_[0:100, 0:100]))
 
 
 def test_drawn_region_is_found_in_the_pixels_of_the_layer(viewer_model, tracing):
     layer = viewer_model.add_image(tracing, scale=(2, 2))
+    viewer_model.add_shapes([[0, 0], [50, 90]], shape_type="line")
     with pytest.raises(MuralError, match="Draw a rectangle"):
-        scoring.window_for(viewer_model, layer, "drawn region")
+        scoring.area_for(viewer_model, layer, "drawn region")
     viewer_model.add_shapes([[19, 39], [99, 199]])
-    assert scoring.window_for(viewer_model, layer, "drawn region") == np.s_[10:50, 20:100]
+    area = scoring.area_for(viewer_model, layer, "drawn region")
+    assert area.window == np.s_[10:50, 20:100]
+    assert area[0:40, 0:80].all()
+
+
+@pytest.mark.parametrize(
+    ("shape", "points", "share"),
+    [
+        ("rectangle", [[0, 0], [200, 200]], 0.25),
+        ("polygon", [[0, 0], [200, 0], [0, 200]], 0.5),
+        ("polygon", [[200, 200], [200, 0], [0, 200]], 0),
+        ("ellipse", [[0, 0], [0, 100], [200, 100], [200, 0]], 0.5),
+        ("ellipse", [[0, 0], [0, 400], [200, 400], [200, 0]], 0.098),
+    ],
+)
+def test_only_the_inside_of_a_drawn_shape_is_scored(viewer_model, shape, points, share):
+    mask = np.zeros((200, 400), np.uint8)
+    mask[:100, :100] = 255
+    layer = viewer_model.add_image(mask)
+    viewer_model.add_shapes([np.array(points) - 0.5], shape_type=shape)
+    area = scoring.area_for(viewer_model, layer, "drawn region")
+    assert score("damage", Scorable.of(layer), None, area).share == pytest.approx(share, abs=0.003)
 
 
 def test_preview_is_not_scored(viewer_model, start, toy, photo, as_a_wall):
@@ -71,7 +94,7 @@ def test_difference_layer_marks_matched_missed_and_extra(viewer_model, tracing):
 def test_table_and_chart_keep_names_as_text(viewer_model, tracing, tmp_path):
     names = ["=SUM(A1)", "_$x^$ <b>", "壁画"]
     layers = [Scorable.of(viewer_model.add_image(tracing, name=name)) for name in names]
-    results = [(layer, np.s_[0:200, 0:300]) for layer in layers[:2]]
+    results = [(layer, Area(np.s_[0:200, 0:300])) for layer in layers[:2]]
     board = score_all("drawing", results, layers[2], "whole image", silent)
     board.save_table(tmp_path / "scores.csv")
     with (tmp_path / "scores.csv").open(encoding="utf-8-sig") as file:

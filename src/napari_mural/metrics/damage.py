@@ -2,12 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from napari_mural.io import Progress
 from napari_mural.metrics.components import Census, Pieces, find_pieces
-from napari_mural.metrics.forms import damage_planes, sure_and_damaged
+from napari_mural.metrics.forms import (
+    Plane,
+    check_scored,
+    damage_planes,
+    scored_pixels,
+    sure_and_damaged,
+)
 from napari_mural.metrics.sweep import Tile, sweep
 from napari_mural.pixels import ImageLike
 
@@ -31,16 +38,24 @@ class DamageScore:
 
 
 def score_damage(
-    chance: ImageLike, reference: ImageLike | None = None, *, progress: Progress | None = None
+    chance: ImageLike,
+    reference: ImageLike | None = None,
+    *,
+    inside: ImageLike | None = None,
+    progress: Progress | None = None,
 ) -> DamageScore:
-    """Score chances or a mask of any size, at 0.5. Mid-grey in the reference is left out."""
+    """Score chances or a mask of any size, at 0.5. Mid-grey in the reference is left out.
+
+    With the mask `inside`, only its white part is scored.
+    """
     planes = damage_planes(chance, reference)
     sums: Counter[str] = Counter()
     census = Census()
-    for found, pieces in sweep(_measure, planes, progress=progress):
+    measure = partial(_measure, scored_pixels(inside, planes[0].shape))
+    for found, pieces in sweep(measure, planes, progress=progress):
         sums.update(found)
         census.add(pieces)
-    size = planes[0].shape[0] * planes[0].shape[1]
+    check_scored(size := sums["scored"])
     notes = tuple(note for plane in planes for note in plane.notes)
     score = DamageScore(census.area / size, census.count_and_largest()[0], notes=notes)
     if reference is None:
@@ -57,13 +72,13 @@ def score_damage(
     )
 
 
-def _measure(tile: Tile) -> tuple[dict, Pieces]:
-    chance = tile.planes[0]
-    flagged = chance >= 0.5
-    sums: dict[str, float] = {}
+def _measure(scored: Plane, tile: Tile) -> tuple[dict, Pieces]:
+    chance, inside = tile.planes[0], scored[tile.reach]
+    flagged = (chance >= 0.5) & inside
+    sums: dict[str, float] = {"scored": int(np.count_nonzero(inside))}
     if len(tile.planes) == 2:
-        sure, true = sure_and_damaged(tile.planes[1])
+        sure, true = (mask & inside for mask in sure_and_damaged(tile.planes[1]))
         counted = {"sure": sure, "true": true, "flagged": flagged & sure, "both": flagged & true}
-        sums = {name: int(np.count_nonzero(mask)) for name, mask in counted.items()}
+        sums |= {name: int(np.count_nonzero(mask)) for name, mask in counted.items()}
         sums["error"] = float((np.abs(chance - true) * sure).sum(dtype=float))
     return sums, find_pieces(flagged, tile.window)[1]

@@ -11,13 +11,14 @@ import numpy as np
 
 from napari_mural.io import Progress
 from napari_mural.metrics.components import Census, Pieces, find_pieces
-from napari_mural.metrics.forms import HALF, drawing_planes
+from napari_mural.metrics.forms import HALF, Plane, check_scored, drawing_planes, scored_pixels
 from napari_mural.metrics.matching import HALO, match, skeleton
 from napari_mural.metrics.sweep import Tile, sweep
 from napari_mural.pixels import ImageLike, Window, grow, overlap, within
 
 _GRID = 9
 _SSIM_SIDE = 7
+_NEIGHBOURS = {"across": (np.s_[:, 1:], np.s_[:, :-1]), "down": (np.s_[1:, :], np.s_[:-1, :])}
 
 
 @dataclass(frozen=True)
@@ -38,21 +39,27 @@ class DrawingScore:
 
 
 def score_drawing(
-    drawing: ImageLike, reference: ImageLike | None = None, *, progress: Progress | None = None
+    drawing: ImageLike,
+    reference: ImageLike | None = None,
+    *,
+    inside: ImageLike | None = None,
+    progress: Progress | None = None,
 ) -> DrawingScore:
-    """Score a drawing of any size, alone or against a tracing of the same size."""
+    """Score a drawing of any size, alone or against a tracing of the same size.
+
+    With the mask `inside`, only its white part is scored.
+    """
     planes = drawing_planes(drawing, reference)
-    height, width = shape = planes[0].shape
     sums: Counter[str] = Counter()
     cells: defaultdict[tuple[int, int], Census] = defaultdict(Census)
-    measure = partial(_measure, shape)
+    measure = partial(_measure, scored_pixels(inside, planes[0].shape))
     for found, pieces in sweep(measure, planes, halo=HALO, progress=progress):
         sums.update(found)
         for cell, piece in pieces.items():
             cells[cell].add(piece)
 
-    across = sums["across"] / max(height * (width - 1), 1)
-    down = sums["down"] / max((height - 1) * width, 1)
+    check_scored(sums["scored"])
+    across, down = (sums[way] / max(sums[f"pairs {way}"], 1) for way in ("across", "down"))
     shares = [cell.count_and_largest()[1] / cell.area for cell in cells.values() if cell.area]
     score = DrawingScore(
         tc=float(1 / (1 + np.log1p((across + down) / 2))),  # Equations 11 and 12
@@ -75,18 +82,21 @@ def score_drawing(
     )
 
 
-def _measure(shape: tuple[int, ...], tile: Tile) -> tuple[dict, dict[tuple[int, int], Pieces]]:
+def _measure(scored: Plane, tile: Tile) -> tuple[dict, dict[tuple[int, int], Pieces]]:
     """One tile's part of every sum, and its pieces of ink in each cell of the LCI grid."""
-    ink, core = tile.planes[0] < HALF, tile.core
-    drawn = skeleton(ink)
-    sums = {
-        "across": np.count_nonzero((ink[:, 1:] != ink[:, :-1])[core]),
-        "down": np.count_nonzero((ink[1:] != ink[:-1])[core]),
-        "length": _length(drawn, core),
-    }
+    ink, core, inside = tile.planes[0] < HALF, tile.core, scored[tile.reach]
+    # Thinning comes before cutting, so that the region's edge bends no skeleton.
+    drawn = skeleton(ink) & inside
+    ink &= inside
+    sums = {"scored": np.count_nonzero(inside[core]), "length": _length(drawn, core)}
+    for way, (one, other) in _NEIGHBOURS.items():
+        pairs = (inside[one] & inside[other])[core]
+        sums[f"pairs {way}"] = np.count_nonzero(pairs)
+        sums[way] = np.count_nonzero((ink[one] != ink[other])[core] & pairs)
     if len(tile.planes) == 2:
-        true = skeleton(tile.planes[1] < HALF)
-        ssim, ssim_count = _sum_ssim(tile.planes[:, *grow(core, _SSIM_SIDE // 2, ink.shape)])
+        true = skeleton(tile.planes[1] < HALF) & inside
+        around = grow(core, _SSIM_SIDE // 2, ink.shape)
+        ssim, ssim_count = _sum_ssim(tile.planes[:, *around], inside[around])
         sums |= {
             "drawn": int(np.count_nonzero(drawn[core])),
             "true": int(np.count_nonzero(true[core])),
@@ -96,7 +106,7 @@ def _measure(shape: tuple[int, ...], tile: Tile) -> tuple[dict, dict[tuple[int, 
         }
     pieces = {
         cell: find_pieces(ink[within(part, tile.reach)], part)[1]
-        for cell, part in _cells(shape, tile.window)
+        for cell, part in _cells(scored.shape, tile.window)
     }
     return sums, pieces
 
@@ -121,11 +131,13 @@ def _length(lines: np.ndarray, core: Window) -> float:
     return 0.948 * (straight + np.sqrt(2) * diagonal)
 
 
-def _sum_ssim(planes: np.ndarray) -> tuple[float, int]:
-    """The sum of SSIM over all whole windows, and their number. Narrow strips stay in the cache."""
-    total, count = 0.0, 0
+def _sum_ssim(planes: np.ndarray, inside: np.ndarray) -> tuple[float, int]:
+    """The sum of SSIM over the whole windows whose centres are inside, and their number."""
+    total, count, margin = 0.0, 0, _SSIM_SIDE // 2
+    centres = inside[margin:-margin, margin:-margin]
+    # Narrow strips stay in the cache.
     for top in range(0, planes.shape[1], 48):
-        strip = _ssim(*planes[:, top : top + 48 + _SSIM_SIDE - 1])
+        strip = _ssim(*planes[:, top : top + 48 + _SSIM_SIDE - 1])[centres[top : top + 48]]
         total, count = total + float(strip.sum(dtype=float)), count + strip.size
     return total, count
 

@@ -114,6 +114,20 @@ def damage_planes(chance: ImageLike, reference: ImageLike | None) -> list[Plane]
     return planes
 
 
+def scored_pixels(inside: ImageLike | None, shape: tuple[int, ...]) -> Plane:
+    """A boolean plane of what counts: the white of the mask `inside`, or else everything."""
+    if inside is None:
+        return Plane(np.broadcast_to(True, shape[:2]), np.ascontiguousarray, dtype=np.dtype(bool))
+    mask = read_mask(inside, "The region", strict=True)
+    check_same_size(shape, mask.shape, "The region")
+    return replace(mask, flatten=lambda tile: mask.flatten(tile) >= HALF, dtype=np.dtype(bool))
+
+
+def check_scored(pixels: float) -> None:
+    if not pixels:
+        raise MuralError("The region holds no pixel of the image: give a larger one.")
+
+
 def sure_and_damaged(reference: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Which pixels of a reference mask count, and which of those are damage."""
     damaged = reference > HALF + UNSURE

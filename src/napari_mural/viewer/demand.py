@@ -20,8 +20,8 @@ _EXACT_VIEW = 16_000_000
 
 
 def window_around(layer: Any, points: Any) -> Window:
-    """The pixels of `layer` in the box around points of the world. It may be empty."""
-    inside = np.array([layer.world_to_data(point) for point in points]) + 0.5
+    """The pixels of `layer` in the box around some rows and columns. It may be empty."""
+    inside = np.add(points, 0.5)
     size = layer.level_shapes[0]
     low = np.clip(np.floor(inside.min(0) + 1e-6), 0, size)
     high = np.clip(np.ceil(inside.max(0) - 1e-6), 0, size)
@@ -36,7 +36,7 @@ def visible_window(viewer: Any, layer: Any) -> Window:
     half = np.array(viewer.canvas.viewbox_size(viewer.layers)) / camera.zoom / 2
     points = np.tile(np.array(viewer.dims.point, float), (4, 1))
     points[:, displayed] = camera.center[-2:] + half * list(product((-1, 1), repeat=2))
-    return window_around(layer, points)
+    return window_around(layer, [layer.world_to_data(point) for point in points])
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The score of a window of a layer, from true pixels alone."""
+"""The score of an area of a layer, from true pixels alone."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from napari_mural.metrics import forms
 from napari_mural.pixels import Pixels, Window, extent, is_labels, read, whole
 from napari_mural.records import Kind, Record, remember
 from napari_mural.tiling import Tiled
+from napari_mural.viewer.area import Area
 from napari_mural.viewer.display import Exact
 from napari_mural.viewer.layers import source_of
 from napari_mural.viewer.source import Source
@@ -106,17 +107,19 @@ def score(
     kind: Kind,
     result: Scorable,
     reference: Scorable | None,
-    window: Window,
+    area: Area,
     progress: Progress | None = None,
 ) -> Any:
-    """The score of a window. The reference of an enhanced image is its photograph."""
+    """The score of an area. The reference of an enhanced image is its photograph."""
+    window, inside = area.window, area if area.outline else None
     if kind == "enhanced":
         assert reference is not None
         photo, enhanced = (_Crop(each.source.exact, window) for each in (reference, result))
-        return metrics.score_enhancement(photo, enhanced, progress=progress)
+        return metrics.score_enhancement(photo, enhanced, inside=inside, progress=progress)
     wholes = planes(kind, result, reference)
     function: Any = metrics.score_damage if kind == "damage" else metrics.score_drawing
-    found = function(*(lazy_part(plane, kind, window) for plane in wholes), progress=progress)
+    parts = (lazy_part(plane, kind, window) for plane in wholes)
+    found = function(*parts, inside=inside, progress=progress)
     if kind == "drawing" and found.notes:
         # The part was taken for a negative, which the whole is known not to be.
         raise MuralError("This part is mostly ink: score a larger one.")

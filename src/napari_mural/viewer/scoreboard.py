@@ -15,9 +15,9 @@ from napari_mural.errors import MuralError
 from napari_mural.io import Progress
 from napari_mural.io.threads import share
 from napari_mural.io.workspace import draft_of
-from napari_mural.pixels import Window
 from napari_mural.records import Kind
 from napari_mural.survey.tables import as_text
+from napari_mural.viewer.area import Area
 from napari_mural.viewer.scorable import Scorable, score
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ def _fonts() -> list[str]:
 
 def score_all(
     kind: Kind,
-    results: Sequence[tuple[Scorable, Window]],
+    results: Sequence[tuple[Scorable, Area]],
     reference: Scorable | None,
     scope: str,
     progress: Progress,
@@ -126,8 +126,8 @@ def score_all(
     steps = 100 * len(results)
     scores = {
         each.source.name: score(
-            kind, each, reference, window, share(progress, 100 * n, 100 * (n + 1), steps)
+            kind, each, reference, area, share(progress, 100 * n, 100 * (n + 1), steps)
         )
-        for n, (each, window) in enumerate(results)
+        for n, (each, area) in enumerate(results)
     }
     return Scoreboard(kind, scores, reference.source.name if reference else None, scope)

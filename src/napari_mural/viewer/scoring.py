@@ -8,7 +8,8 @@ from typing import Any, Literal
 from napari_mural.errors import MuralError
 from napari_mural.pixels import Window, extent, whole
 from napari_mural.records import Kind
-from napari_mural.viewer.demand import View, visible_window, window_around
+from napari_mural.viewer.area import Area, drawn_area
+from napari_mural.viewer.demand import View, visible_window
 from napari_mural.viewer.display import display_of
 from napari_mural.viewer.kinds import likely_kind
 from napari_mural.viewer.layers import is_picture
@@ -19,22 +20,14 @@ SCOPES: tuple[Scope, ...] = ("view", "drawn region", "whole image")
 SCORED: tuple[Kind, ...] = ("enhanced", "drawing", "damage")
 
 
-def window_for(viewer: Any, layer: Any, scope: Scope) -> Window:
+def area_for(viewer: Any, layer: Any, scope: Scope) -> Area:
     """The pixels of `layer` that `scope` stands for, or a one-line error."""
     if scope == "whole image":
-        return whole(tuple(map(int, layer.level_shapes[0])))
-    window = visible_window(viewer, layer) if scope == "view" else _drawn_window(viewer, layer)
-    if min(extent(window)) <= 0:
+        return Area(whole(tuple(map(int, layer.level_shapes[0]))))
+    area = Area(visible_window(viewer, layer)) if scope == "view" else drawn_area(viewer, layer)
+    if min(area.shape) <= 0:
         raise MuralError(f"The {scope} lies outside the picture.")
-    return window
-
-
-def _drawn_window(viewer: Any, layer: Any) -> Window:
-    for shapes in reversed(viewer.layers):
-        if hasattr(shapes, "shape_type") and shapes.nshapes:
-            points = shapes.data[max(shapes.selected_data, default=-1)]
-            return window_around(layer, [shapes.data_to_world(point) for point in points])
-    raise MuralError("Draw a rectangle in a Shapes layer.")
+    return area
 
 
 def check_view(layer: Any, window: Window) -> None:

@@ -124,11 +124,11 @@ class CompareWidget(Panel):
             kind, _, reference = self._chosen()
             scope = self.scope.value
             layers = scoring.rivals(self.viewer, kind, reference)
-            windows = [scoring.window_for(self.viewer, layer, scope) for layer in layers]
+            areas = [scoring.area_for(self.viewer, layer, scope) for layer in layers]
             if scope == "view":
-                for layer, window in zip(layers, windows, strict=True):
-                    scoring.check_view(layer, window)
-            results = list(zip(map(Scorable.of, layers), windows, strict=True))
+                for layer, area in zip(layers, areas, strict=True):
+                    scoring.check_view(layer, area.window)
+            results = list(zip(map(Scorable.of, layers), areas, strict=True))
             truth = None if reference is None else Scorable.of(reference)
             self._scored = [*layers, reference]
             self.scores.start(partial(score_all, kind, results, truth, scope))

@@ -10,9 +10,9 @@ from qtpy.QtWidgets import QSizePolicy
 
 from napari_mural import metrics
 from napari_mural.errors import MuralError
-from napari_mural.pixels import Window, extent
 from napari_mural.records import Kind
 from napari_mural.viewer import scoring
+from napari_mural.viewer.area import Area
 from napari_mural.viewer.kinds import kind_of
 from napari_mural.viewer.layers import is_picture
 from napari_mural.viewer.scorable import Scorable, score
@@ -24,7 +24,7 @@ def scope_choice() -> ComboBox:
     return ComboBox(
         label="Score",
         choices=scoring.SCOPES,
-        tooltip="A drawn region is the box around the selected, or last, shape of a Shapes layer.",
+        tooltip="A drawn region is the inside of the selected, or last, shape of a Shapes layer.",
     )
 
 
@@ -98,14 +98,14 @@ class Readout(Container):
 
     def _ask(self, layer: Any, reference: Any) -> None:
         scope = self.scope.value
-        window = scoring.window_for(self._viewer, layer, scope)
+        area = scoring.area_for(self._viewer, layer, scope)
         if scope == "view":
-            scoring.check_view(layer, window)
-            scoring.check_filled(layer, window)
+            scoring.check_view(layer, area.window)
+            scoring.check_filled(layer, area.window)
         asked: tuple[Any, ...] = (
             self._take("result", layer),
             self._take("reference", reference),
-            window,
+            area,
         )
         if (*asked, scope) != self._asked:
             self._wait(None, keep_figures=True)
@@ -117,7 +117,7 @@ class Readout(Container):
         if self._task and self._task.done:
             task, self._task = self._task, None
             self._show(metrics.readout(task.value) if task.value else [])
-            self.heading.say(task.error or _heading(scope, window))
+            self.heading.say(task.error or _heading(scope, area))
         elif self._task:
             self.heading.say(f"Scoring the {scope}… {self._task.share:.0%}")
 
@@ -146,6 +146,6 @@ class Readout(Container):
         )
 
 
-def _heading(scope: str, window: Window) -> str:
-    height, width = extent(window)
-    return f"For the {scope}, {width:,} × {height:,} px"
+def _heading(scope: str, area: Area) -> str:
+    height, width = area.shape
+    return f"For the {scope}, {'within ' * bool(area.outline)}{width:,} × {height:,} px"
