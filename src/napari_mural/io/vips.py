@@ -1,12 +1,20 @@
 """libvips, set up for files that may change or be deleted while we run."""
 
+import os
+from pathlib import Path
+
 import numpy as np
 import pyvips
 
-__all__ = ["pyvips", "to_vips"]
+__all__ = ["pyvips", "to_vips", "vips_name"]
 
 # Its cache of operations is keyed by file name, and keeps files open.
 pyvips.cache_set_max(0)
+
+
+def vips_name(path: Path) -> bytes:
+    """pyvips encodes text strictly as UTF-8, which names from old archives are not."""
+    return os.fsencode(path)
 
 
 def to_vips(values: np.ndarray, *, cmyk: bool = False) -> pyvips.Image:

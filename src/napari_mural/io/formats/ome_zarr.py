@@ -120,10 +120,12 @@ def _guess_axes(shape: tuple[int, ...]) -> str:
 def write_zarr(path: Path, levels: list[Pixels], note: Note, progress: Progress) -> None:
     channels = levels[0].shape[2:]
     attributes = {METADATA_KEY: note.model_dump(mode="json"), **_description(levels, note)}
-    group = zarr.create_group(zarr.storage.LocalStore(path), zarr_format=2, attributes=attributes)
+    zarr.create_group(zarr.storage.LocalStore(path), zarr_format=2, attributes=attributes)
     for depth, level in enumerate(levels):
-        array = group.create_array(
-            str(depth),
+        # Through its group, zarr would make a hard link, which exFAT and many shares refuse.
+        array = zarr.create_array(
+            zarr.storage.LocalStore(path / str(depth)),
+            zarr_format=2,
             shape=(*channels, *level.shape[:2]),
             dtype=level.dtype,
             chunks=(*(1 for _ in channels), *(min(SIDE, side) for side in level.shape[:2])),

@@ -15,7 +15,7 @@ from napari_mural.io.formats.jpeg_gaps import check_no_gaps
 from napari_mural.io.formats.stored import Stored, stack_of
 from napari_mural.io.limits import byte_size
 from napari_mural.io.note import parse_note
-from napari_mural.io.vips import pyvips
+from napari_mural.io.vips import pyvips, vips_name
 from napari_mural.pixels import Window, extent
 
 NOTE_KEY = "napari-mural"
@@ -70,7 +70,7 @@ def _is_harmless(warning: str) -> bool:
 
 
 def open_png(path: Path) -> Stored:
-    rows = Rows(partial(pyvips.Image.pngload, str(path)))
+    rows = Rows(partial(pyvips.Image.pngload, vips_name(path)))
     with path.open("rb") as file:
         _, animated, rest = file.read(4096).partition(b"\0\0\0\x08acTL")
     if animated and (frames := int.from_bytes(rest[:4])) > 1:
@@ -81,14 +81,14 @@ def open_png(path: Path) -> Stored:
 
 
 def open_jpeg(path: Path) -> Stored:
-    rows = Rows(partial(pyvips.Image.jpegload, str(path)), check=partial(check_no_gaps, path))
+    rows = Rows(partial(pyvips.Image.jpegload, vips_name(path)), check=partial(check_no_gaps, path))
     xmp = (rows.field("xmp-data") or b"").decode(errors="replace")
     found = re.search(f"<{NOTE_KEY}:note>([^<]*)", xmp)
     return stored_rows(rows, unescape(found[1]) if found else None)
 
 
 def open_webp(path: Path) -> Stored:
-    rows = Rows(partial(pyvips.Image.webpload, str(path)))
+    rows = Rows(partial(pyvips.Image.webpload, vips_name(path)))
     if (rows.field("n-pages") or 1) > 1:
         raise stack_of(rows.field("n-pages"))
     return replace(stored_rows(rows), at_once=3 * byte_size(rows))

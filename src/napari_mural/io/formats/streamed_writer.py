@@ -13,7 +13,7 @@ from napari_mural.io.formats.streamed import NOTE_KEY
 from napari_mural.io.limits import IN_MEMORY, byte_size
 from napari_mural.io.note import Note
 from napari_mural.io.threads import Progress, share, thread_pool
-from napari_mural.io.vips import pyvips, to_vips
+from napari_mural.io.vips import pyvips, to_vips, vips_name
 from napari_mural.pixels import Pixels, Window, read, whole
 from napari_mural.tones import to_depth
 
@@ -66,7 +66,7 @@ def _image(path: Path, pixels: Pixels, note: Note, progress: Progress) -> pyvips
 
         tiled = path.with_name("tiled.tif")
         write_tiff(tiled, [pixels], note, progress)
-        image = pyvips.Image.tiffload(str(tiled), access="sequential")
+        image = pyvips.Image.tiffload(vips_name(tiled), access="sequential")
     per_mm = 1 / (note.record.pixel_size_mm or 25.4 / 72)
     return image.copy(xres=per_mm, yres=per_mm)
 
@@ -79,7 +79,7 @@ def _save(
     image.set_progress(True)
     image.signal_connect("eval", lambda _, state: percent.__setitem__(0, state.percent))
     with thread_pool() as pool:
-        saving = pool.submit(getattr(image, saver), str(path), **options)
+        saving = pool.submit(getattr(image, saver), vips_name(path), **options)
         try:
             while wait([saving], timeout=0.1).not_done:
                 progress(percent[0], 100)

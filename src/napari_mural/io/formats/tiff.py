@@ -145,9 +145,9 @@ def _suits_libtiff(page: tifffile.TiffPage, finest: Pixels) -> bool:
 
 def _through_libtiff(path: Path, page: tifffile.TiffPage, stored: Stored) -> Stored:
     from napari_mural.io.formats.streamed import Rows, stored_rows
-    from napari_mural.io.vips import pyvips
+    from napari_mural.io.vips import pyvips, vips_name
 
-    rows = Rows(partial(pyvips.Image.tiffload, str(path), page=page.index, unlimited=True))
+    rows = Rows(partial(pyvips.Image.tiffload, vips_name(path), page=page.index, unlimited=True))
     return replace(stored, levels=[rows], colour=stored_rows(rows).colour, random_access=False)
 
 
