@@ -1,6 +1,7 @@
 """Whatever goes wrong during a save, earlier work stays whole."""
 
 import errno
+import gc
 import os
 import shutil
 import subprocess
@@ -78,10 +79,12 @@ def test_an_input_is_never_replaced(tmp_path, wall, derive, spelling):
     assert wall.read_bytes() == before
 
 
-def test_a_result_in_memory_does_not_replace_its_original(wall):
-    result = nm.enhance(nm.imread(wall), scale=1)
+@pytest.mark.parametrize("spelling", ["wall.tif", "Wall.TIF"])
+def test_a_result_in_memory_does_not_replace_its_original(wall, spelling):
+    result = nm.enhance(nm.imread(wall).compute(), scale=1)
+    record = nm.record_of(result).model_copy(update={"source": spelling})
     with pytest.raises(nm.MuralError, match="the original"):
-        nm.imwrite(wall, result.compute(), record=nm.record_of(result), overwrite=True)
+        nm.imwrite(wall, result, record=record, overwrite=True)
 
 
 def test_a_zarr_input_is_not_replaced_nor_written_into(tmp_path, picture):
@@ -211,3 +214,44 @@ def test_a_read_only_folder_is_named(tmp_path, picture, monkeypatch):
     monkeypatch.setattr(Path, "mkdir", refuse)
     with pytest.raises(nm.MuralError, match=r"a\.png.*Read-only file system"):
         nm.imwrite(tmp_path / "a.png", picture)
+
+
+def test_a_write_protected_file_is_kept(tmp_path, paint, monkeypatch):
+    nm.imwrite(tmp_path / "a.png", paint())
+    # Permissions do not bind root.
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    with pytest.raises(nm.MuralError, match=r"a\.png: it is write-protected"):
+        nm.imwrite(tmp_path / "a.png", paint(seed=1), overwrite=True)
+    assert same(tmp_path / "a.png", paint())
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_disk_without_hard_links_will_do(tmp_path, picture, monkeypatch, suffix):
+    def refuse(*args, **options):
+        raise OSError(errno.EPERM, os.strerror(errno.EPERM))
+
+    monkeypatch.setattr(os, "link", refuse)
+    nm.imwrite(tmp_path / f"a{suffix}", picture)
+    assert same(tmp_path / f"a{suffix}", picture)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux allows names that are not text")
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_name_from_a_gbk_archive_will_do(tmp_path, picture, all_large, suffix):
+    name = os.fsdecode("壁画".encode("gbk"))
+    nm.imwrite(tmp_path / name / f"{name}{suffix}", picture)
+    assert same(tmp_path / name / f"{name}{suffix}", picture)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's lists of open files")
+@pytest.mark.parametrize("suffix", [*SUFFIXES, ".jpg"])
+def test_no_file_stays_open_which_windows_could_not_replace(tmp_path, picture, all_large, suffix):
+    gc.disable()
+    try:
+        nm.imwrite(tmp_path / f"a{suffix}", picture)
+        image = nm.imread(tmp_path / f"a{suffix}")
+        image.compute()
+        held = [str(link.resolve()) for link in Path("/proc/self/fd").iterdir()]
+        assert str(tmp_path) not in " ".join(held) + Path("/proc/self/maps").read_text()
+    finally:
+        gc.enable()

@@ -141,3 +141,11 @@ def test_a_small_project_cannot_fill_the_memory_with_one_tile(folder):
     (folder.path / "project.json").write_text(json.dumps(stored))
     with pytest.raises(MuralError, match=r"project\.json: .*over and over"):
         folder.read()
+
+
+def test_a_scan_on_a_mapped_drive_keeps_its_path(folder, tmp_path):
+    (tmp_path / "share").mkdir()
+    (tmp_path / "share/wall.tif").write_bytes(b"abc")
+    (tmp_path / "Z").symlink_to(tmp_path / "share")
+    link = Link(relative=None, absolute=str(tmp_path / "Z/wall.tif"), bytes=3)
+    assert folder.link_to(folder.follow(link)).absolute == link.absolute

@@ -51,6 +51,9 @@ def workspace(output: Path, job: str | None) -> Iterator[Workspace]:
     folder = output.with_name(f".{name}.partial")
     if folder.is_symlink():
         raise MuralError(f"it has a link in the place of its working folder. Remove {folder}.")
+    # Windows would refuse only at the end, and could not then delete a draft of the same mode.
+    if output.exists() and not os.access(output, os.W_OK):
+        raise MuralError("it is write-protected. Choose another name, or change its permissions.")
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / "lock")
     try:

@@ -21,6 +21,7 @@ from napari_mural.io.formats import (
 )
 from napari_mural.io.limits import byte_size, check_disk, check_size
 from napari_mural.io.lineage import job_key, source_paths
+from napari_mural.io.names import as_compared
 from napari_mural.io.note import Note
 from napari_mural.io.pyramid import SIDE, coarser_folders, fill_coarser
 from napari_mural.io.read import read_record
@@ -85,9 +86,7 @@ def check_output(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) ->
     """Refuse a name that `imwrite` would refuse, before any work is spent on it."""
     with writing(path):
         write_suffix(path)
-        for source in inputs:
-            if _holds(source, path) or _holds(path, source):
-                raise MuralError("it is an input, which is never replaced. Choose another name.")
+        check_not_input(path, inputs)
         if path.is_dir() and not (write_suffix(path).endswith(".zarr") and _replaceable(path)):
             raise MuralError("it is a folder, which would be lost. Choose another name.")
         if path.exists() and not overwrite:
@@ -95,6 +94,11 @@ def check_output(path: Path, *, overwrite: bool, inputs: Iterable[Path] = ()) ->
                 "it already exists. Choose another name, or replace it with --overwrite "
                 "(overwrite=True in Python)."
             )
+
+
+def check_not_input(path: Path, inputs: Iterable[Path]) -> None:
+    if any(_holds(source, path) or _holds(path, source) for source in inputs):
+        raise MuralError(f"{path}: it is an input, which is never replaced. Choose another name.")
 
 
 def is_up_to_date(path: Path, image: ImageLike, record: Record) -> bool:
@@ -117,7 +121,11 @@ def _replaceable(folder: Path) -> bool:
 
 def _check_not_original(path: Path, record: Record) -> None:
     """A result in memory no longer points to its file, but its record names it."""
-    if record.steps and record.source == path.name and path.is_file():
+    if (
+        record.steps
+        and as_compared(record.source or "") == as_compared(path.name)
+        and path.is_file()
+    ):
         with suppress(MuralError):
             if read_record(path).steps:
                 return

@@ -95,7 +95,8 @@ class Folder:
             path = self.path / place
             with suppress(OSError, ValueError):
                 if path.stat().st_size == link.bytes if path.is_file() else path.is_dir():
-                    return path.resolve()
+                    # A mapped drive would resolve to its share, and be saved so and then shunned.
+                    return path if Path(place).is_absolute() else path.resolve()
         raise MuralError(
             f"{self.path}: its scan {name!r} is missing or has changed. Put it into this folder."
         )
