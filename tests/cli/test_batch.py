@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import napari_mural as nm
+from napari_mural.cli.group import expand_wildcards
 from napari_mural.cli.inputs import distinct_stems
 from napari_mural.io import formats, read
 
@@ -111,3 +112,11 @@ def test_an_empty_folder_is_a_fault(mural):
 )
 def test_no_two_inputs_share_a_stem(paths, stems):
     assert distinct_stems(list(map(Path, paths))) == stems
+
+
+def test_on_windows_brackets_are_part_of_a_name_and_stars_are_wild(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a1.png", "a[1].png", "a[1]b.png"):
+        (tmp_path / name).touch()
+    words = ["a[1].png", "a[1]*.png", "*.tif"]
+    assert expand_wildcards(words) == ["a[1].png", "a[1].png", "a[1]b.png", "*.tif"]

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -70,6 +71,13 @@ def test_a_fault_is_one_line_and_changes_nothing(mural, save_photo, tmp_path, wo
     assert (done.exit_code, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert cause in done.stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_redirected_errors_spell_any_name(tmp_path):
+    command = [sys.executable, "-c", "from napari_mural.cli import app; app()", "score", "壁画.png"]
+    code_page = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(command, cwd=tmp_path, env=code_page, capture_output=True)
+    assert "壁画.png: there is no such file" in done.stderr.decode()
 
 
 def test_ctrl_c_is_one_line(mural, save_photo, tmp_path, monkeypatch):

@@ -11,6 +11,7 @@ from napari_mural.cli.batch import name_results
 from napari_mural.cli.inputs import distinct_stems
 from napari_mural.cli.screen import why_no_window
 from napari_mural.io import imwrite, read_record
+from napari_mural.io.names import as_compared
 from napari_mural.records import Record, remember
 from napari_mural.stages.damage import DetectDamage
 from napari_mural.stages.drawing import DrawLines
@@ -66,6 +67,6 @@ def _write_demo(path: Path | None, folder: Path) -> None:
 
 def _unused(folder: Path, stem: str) -> str:
     """A second demo stands beside the first, which may have been worked on."""
-    names = [path.name.casefold() for path in folder.glob("*")]
+    names = [as_compared(path.name) for path in folder.glob("*")]
     stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(s for s in stems if not any(n.startswith(f"{s.casefold()}_") for n in names))
+    return next(s for s in stems if not any(n.startswith(f"{as_compared(s)}_") for n in names))

@@ -1,7 +1,10 @@
 """The list of commands, each imported on use, and the one place where faults become lines."""
 
 import logging
+import os
 import sys
+from collections.abc import Sequence
+from glob import glob
 from importlib import import_module
 from io import TextIOWrapper
 from typing import Annotated, Any
@@ -23,12 +26,27 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def expand_wildcards(words: Sequence[str]) -> list[str]:
+    """What Windows' shells leave to us. Typer's own way takes wall[1].png for wall1.png."""
+    expanded = []
+    for word in map(os.path.expanduser, words):
+        pattern = word.replace("[", "[[]")
+        found = glob(pattern, recursive=True) if {"*", "?"} & set(word) else []  # noqa: PTH207
+        expanded += sorted(found) or [word]
+    return expanded
+
+
 def make_app(commands: dict[str, tuple[str, str]]) -> typer.Typer:
     class Group(TyperGroup):
         def __init__(self, **settings: Any) -> None:
             super().__init__(**settings)
             for name, (_, summary) in commands.items():
                 self.add_command(TyperCommand(name, short_help=summary))
+
+        def main(self, args: Sequence[str] | None = None, *more: Any, **settings: Any) -> Any:
+            if args is None and sys.platform == "win32":
+                args = expand_wildcards(sys.argv[1:])
+            return super().main(args, *more, **settings)
 
         def resolve_command(self, ctx: Any, args: list[str]) -> Any:
             if args[0] in commands:
@@ -40,8 +58,9 @@ def make_app(commands: dict[str, tuple[str, str]]) -> typer.Typer:
             for library in ("tifffile", "distributed.client"):
                 logging.getLogger(library).disabled = True
             # Windows gives redirected output a code page that cannot spell every name.
-            if isinstance(sys.stdout, TextIOWrapper):
-                sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+            for stream in (sys.stdout, sys.stderr):
+                if isinstance(stream, TextIOWrapper):
+                    stream.reconfigure(encoding="utf-8", errors="backslashreplace")
             try:
                 return super().invoke(ctx)
             except MuralError as error:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -14,6 +13,7 @@ from napari_mural.cli.group import printable
 from napari_mural.errors import MuralError
 from napari_mural.io import READ_SUFFIXES, read_record
 from napari_mural.io.formats import UNREAD_SUFFIXES, is_zarr
+from napari_mural.io.names import as_compared
 
 _LONGEST_STEM = 200
 """In bytes. A name may have 255, and a result adds to it."""
@@ -63,7 +63,7 @@ def distinct_stems(paths: list[Path]) -> list[str]:
     stems = [_stem(path) for path in paths]
     groups: dict[str, list[int]] = {}
     for index, stem in enumerate(stems):
-        groups.setdefault(_as_compared(stem), []).append(index)
+        groups.setdefault(as_compared(stem), []).append(index)
     for group in groups.values():
         suffixes = {paths[index].suffix.lower() for index in group}
         folders = {paths[index].absolute().parent for index in group}
@@ -73,22 +73,17 @@ def distinct_stems(paths: list[Path]) -> list[str]:
             after = [path.suffix[1:]] * (len(suffixes) > 1)
             stems[index] = "_".join([*before, stems[index], *after])
     stems = [os.fsencode(stem)[:_LONGEST_STEM].decode(errors="ignore") for stem in stems]
-    taken = Counter(map(_as_compared, stems))
+    taken = Counter(map(as_compared, stems))
     for index, stem in reversed(list(enumerate(stems))):
-        if taken[_as_compared(stem)] > 1:
-            number = taken[_as_compared(stem)]
-            taken[_as_compared(stem)] -= 1
-            while taken[_as_compared(f"{stem}-{number}")]:
+        if taken[as_compared(stem)] > 1:
+            number = taken[as_compared(stem)]
+            taken[as_compared(stem)] -= 1
+            while taken[as_compared(f"{stem}-{number}")]:
                 number += 1
             stems[index] = f"{stem}-{number}"
-            taken[_as_compared(stems[index])] = 1
+            taken[as_compared(stems[index])] = 1
     return stems
 
 
 def _stem(path: Path) -> str:
     return re.sub(r"(?<=.)\.ome$", "", path.absolute().stem, flags=re.IGNORECASE)
-
-
-def _as_compared(name: str) -> str:
-    """macOS and Windows take names for equal that differ in case or in how accents are coded."""
-    return unicodedata.normalize("NFC", name).casefold()

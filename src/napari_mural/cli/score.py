@@ -17,6 +17,7 @@ from napari_mural.cli.inputs import is_folder
 from napari_mural.cli.progress import progress_bar
 from napari_mural.errors import MuralError
 from napari_mural.io import READ_SUFFIXES, read_record
+from napari_mural.io.names import as_compared
 from napari_mural.metrics import DamageScore, DrawingScore, readout, score_damage, score_drawing
 from napari_mural.metrics.forms import has_light_ground
 from napari_mural.pixels import Pixels
@@ -88,7 +89,7 @@ def _recorded_kind(path: Path) -> str:
 def _partner(path: Path, references: list[Path]) -> Path:
     """The reference of the same name, with or without the ending that `run` adds."""
     for ending in (r"(\.ome)?$", r"(_drawing|_damage|_mask)?(\.ome)?$"):
-        name, *names = (re.sub(ending, "", p.stem.casefold()) for p in (path, *references))
+        name, *names = (re.sub(ending, "", as_compared(p.stem)) for p in (path, *references))
         found = [file for file, other in zip(references, names, strict=True) if other == name]
         if len(found) > 1:
             raise MuralError(f"{path}: both {found[0]} and {found[1]} match it. Rename one.")

@@ -9,6 +9,7 @@ from napari_mural.cli import jobs
 from napari_mural.cli.options import Overwrite
 from napari_mural.cli.progress import progress_bar
 from napari_mural.errors import MuralError
+from napari_mural.io.write import check_not_input
 from napari_mural.metrics.forms import check_same_size
 from napari_mural.records import record_of
 from napari_mural.survey import parse_length, survey_damage, trace_strokes
@@ -108,8 +109,7 @@ def trace(
     size = None if pixel_size is None else parse_length(pixel_size)
     check_vector_output(output, overwrite=overwrite)
     image, mask = jobs.open_image(drawing), jobs.open_image(damage) if damage else None
-    if output.exists() and any(output.samefile(path) for path in (drawing, damage) if path):
-        raise MuralError(f"{output}: it is an input, which is never replaced. Choose another name.")
+    check_not_input(output, filter(None, (drawing, damage)))
     with progress_bar(f"Tracing {drawing.name}") as progress, jobs.about(drawing):
         strokes = trace_strokes(
             image, damage=mask, pixel_size=size, damage_is=damage_is, progress=progress
