@@ -87,6 +87,7 @@ def test_a_folder_with_other_files_is_not_taken_over(tmp_path):
     [
         (lambda text: text[:40], "truncated or corrupt"),
         (lambda text: text.replace('"format": 1', '"format": 2'), "newer napari-mural"),
+        (lambda text: text.replace('"format": 1', '"format": "1"'), "format Input should be 1"),
         (lambda text: text.replace('.png"', '.png/../../../x.png"'), "damaged"),
         (lambda text: text.replace('"source": null', '"source": 0'), "before its source"),
         (lambda text: text.replace('.png"', '.jpg"'), "missing"),

@@ -40,7 +40,7 @@ class Folder:
             text = file.read_bytes()
             # Notepad adds a byte order mark, which only this parser accepts.
             stored = json.loads(text)
-            if stored["format"] > FORMAT:
+            if isinstance(stored["format"], int) and stored["format"] > FORMAT:
                 raise MuralError("it was saved by a newer napari-mural. Upgrade to open it.")
         try:
             manifest = Manifest.model_validate(stored)
