@@ -78,3 +78,11 @@ def test_strokes_drawn_by_hand_get_a_layer_of_their_own(viewer_model, toy, start
     lines = ezdxf.readfile(tmp_path / "a.dxf").modelspace()
     heights = {line.dxf.layer: round(line[0][1]) for line in lines}
     assert heights == pytest.approx({"strokes": 78, "confirmed strokes": 28}, abs=2)
+
+
+def test_a_kind_that_is_typed_in_another_way_is_the_same_kind(viewer_model, wall, toy, start):
+    mask = start(toy.Bright(), wall).layers[-1]
+    survey = plan_survey(viewer_model, mask)(silent)
+    decide(viewer_model, mask, survey, [1], kind="écaillage")
+    decide(viewer_model, mask, survey, [2], kind=" E\u0301caillage ")
+    assert [(total["kind"], total["regions"]) for total in survey.totals()] == [("écaillage", 2)]

@@ -1,5 +1,6 @@
 """What a person decided about a region, kept by place so that it outlives the region's number."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -17,7 +18,8 @@ _COVERED = 2 / 3
 
 def checked_kind(name: str) -> str:
     """A class name on one line. `Crack` is the same kind as `crack`."""
-    name = " ".join(name.split())
+    # A name that comes from a file on macOS may have its accents apart.
+    name = " ".join(unicodedata.normalize("NFC", name).split())
     if not (0 < len(name) <= 100 and name.replace("\u200c", "").isprintable()):
         raise MuralError(f"{name[:40]!r} cannot name a kind: give 1 to 100 visible characters.")
     return name.lower() if name.lower() in (LOSS, CRACK) else name

@@ -11,19 +11,21 @@ from napari_mural.errors import MuralError
 _MILLIMETRES = {
     0.001: r"[μu]m|microns?|micromet(er|re)s?|微米",
     1.0: r"mm|millimet(er|re)s?|毫米",
-    10.0: r"cm|centimet(er|re)s?|厘米",
+    10.0: r"cm|centimet(er|re)s?|厘米|公分",
     1000.0: r"m|met(er|re)s?|米",
-    25.4: r'in|inch(es)?|["”]',
+    25.4: r'in|inch(es)?|["”]|\u2032\u2032',
 }
 _LENGTH = re.compile(
-    r"\+?((?:\d*[.,])?\d+(?:e[-+]?\d+)?)\s*(\D*?)\.?\s*((/|per)\s*(px|pixel|像素))?"
+    r"\+?((?:\d*[.,]\d+|\d+\.?)(?:e[-+]?\d+)?)\s*(\D*?)\.?\s*((/|per)\s*(px|pix|pixel|像素))?"
 )
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.\d00)")
+_GROUPING_SPACE = re.compile(r"(?<=\d) (?=\d{3}(?!\d))")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3}|\.\d\d0)")
 
 
 def parse_length(text: str) -> float:
     """Millimetres, from text such as `0.5mm`, `0,5 mm` or `300 µm`."""
     plain = unicodedata.normalize("NFKC", text).strip().casefold()
+    plain = _GROUPING_SPACE.sub("", plain.replace("。", "."))
     if re.search(r"[dp]pi", plain):
         raise MuralError(
             f"{text!r} is a print resolution, which says nothing about the wall: "

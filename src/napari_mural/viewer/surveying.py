@@ -142,6 +142,10 @@ def decide(
     kind: str | None = None,
 ) -> None:
     """Judge regions of the survey of `layer`, and keep that for every later survey of its wall."""
+    if kind is not None:
+        # `Salt` beside `salt` would split one kind's totals in two.
+        kind = checked_kind(kind)
+        kind = next((known for known in survey.kinds if known.casefold() == kind.casefold()), kind)
     regions = [survey.decide(id, status, kind=kind) for id in ids]
     made = [Decision.about(region) for region in regions]
     judged = shapely.STRtree([region.outline for region in regions])

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from magicgui.widgets import Container, FloatSlider, ProgressBar, PushButton
-from qtpy.QtWidgets import QMessageBox
+from qtpy.QtCore import QEvent, QObject
+from qtpy.QtWidgets import QDoubleSpinBox, QLineEdit, QMessageBox
 
 from napari_mural.io import Progress
 from napari_mural.stages.mask import THRESHOLD
@@ -22,9 +23,24 @@ def row(*widgets: Any, **options: Any) -> Container:
     return group(*widgets, labels=False, layout="horizontal", **options)
 
 
+class EitherDecimalMark(QObject):
+    """Makes a box take both point and comma. Qt drops the foreign one, and reads 1,5 as 15."""
+
+    def __init__(self, box: QDoubleSpinBox) -> None:
+        super().__init__(box)
+        box.installEventFilter(self)
+
+    def eventFilter(self, box: Any, event: Any) -> bool:
+        if event.type() != QEvent.Type.KeyPress or event.text() not in (".", ","):
+            return False
+        box.findChild(QLineEdit).insert(box.locale().decimalPoint())
+        return True
+
+
 def threshold_slider() -> FloatSlider:
     slider = FloatSlider(label="Threshold", value=THRESHOLD, min=0.01, max=0.99, step=0.01)
     slider.tooltip = "The mask holds all that is at least this likely to be damage."
+    EitherDecimalMark(slider.native.findChild(QDoubleSpinBox))
     return slider
 
 

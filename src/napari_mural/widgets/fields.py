@@ -8,6 +8,7 @@ from magicgui import widgets
 from pydantic.fields import FieldInfo
 
 from napari_mural.stages.base import Stage
+from napari_mural.widgets.controls import EitherDecimalMark
 
 _LABELS = {"of": "Heat map of", "scale": "Scale (detail)"}
 
@@ -73,6 +74,7 @@ def _number(field: FieldInfo, kind: type, optional: bool) -> Any:
     control = box(value=kind(low), min=kind(low - step * optional), max=kind(high), step=kind(step))
     if kind is float:
         control.native.setDecimals(2)
+        EitherDecimalMark(control.native)
     if optional:
         control.native.setSpecialValueText("auto")
     control.native.setKeyboardTracking(False)
@@ -86,4 +88,8 @@ def _has_auto(control: Any) -> bool:
 def _value(control: Any) -> Any:
     if _has_auto(control) and control.value == control.min:
         return None
+    if isinstance(control, widgets.FileEdit):
+        # Windows copies a path in quotes.
+        typed = control.line_edit.value.strip(' "')
+        return Path(typed) if typed else None
     return control.value
