@@ -1,6 +1,7 @@
 import csv
 import json
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
 import cv2
@@ -125,3 +126,18 @@ def test_nothing_is_replaced_unasked_or_left_half_written(survey, tmp_path, monk
         ("report.html", "mine")
     ]
     assert sorted(survey.write(tmp_path, overwrite=True)) == sorted(tmp_path.iterdir())
+
+
+def test_nothing_is_replaced_while_another_program_holds_one_file(survey, tmp_path, monkeypatch):
+    def held(path, *args, **options):
+        if path.name == "map.dxf":
+            raise PermissionError(13, "Permission denied")
+        return opened(path, *args, **options)
+
+    survey.write(tmp_path)
+    survey.decide(1, "rejected")
+    opened = Path.open
+    monkeypatch.setattr(Path, "open", held)
+    with pytest.raises(MuralError, match=r"map\.dxf.*Close it in other programs"):
+        survey.write(tmp_path, overwrite=True)
+    assert table(tmp_path)[0]["status"] == "proposed"

@@ -24,6 +24,9 @@ def check_free(paths: Iterable[Path], *, overwrite: bool) -> None:
                     "it already exists. Write elsewhere, or replace it with --overwrite "
                     "(overwrite=True in Python)."
                 )
+            if path.exists():
+                # Windows replaces no file that a CAD program holds, which would leave a mixed set.
+                path.open("r+b").close()
 
 
 def write_files(
