@@ -106,3 +106,12 @@ def test_strokes_are_dashed_over_damage(viewer, widget, dock, until, tmp_path):
     until(lambda: strokes.written.value)
     assert "3 paths, in pixels" in strokes.written.value
     assert (tmp_path / "a.svg").read_text().count("stroke-dasharray") == 1
+
+
+def test_the_table_keeps_the_rules_of_a_qt_model(widget, click, finish, qtmodeltester):
+    click(widget.button)
+    finish()
+    model = widget.review.table.model()
+    qtmodeltester.check(model)
+    # Screen readers ask for the heading of every row.
+    assert model.headerData(2, Qt.Orientation.Vertical) is None

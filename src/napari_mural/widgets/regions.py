@@ -24,13 +24,13 @@ class _Model(QAbstractTableModel):
         self.ids = np.empty(0, int)
 
     def rowCount(self, parent: Any = None) -> int:
-        return len(self.ids)
+        return 0 if parent and parent.isValid() else len(self.ids)
 
     def columnCount(self, parent: Any = None) -> int:
-        return len(_FIELDS)
+        return 0 if parent and parent.isValid() else len(_FIELDS)
 
     def headerData(self, section: int, orientation: Any, role: Any = _ROLE.DisplayRole) -> Any:
-        if role != _ROLE.DisplayRole or self.survey is None:
+        if role != _ROLE.DisplayRole or orientation != Qt.Orientation.Horizontal or not self.survey:
             return None
         field, unit = _FIELDS[section], self.survey.sheet.unit
         unit = "mm²" if (field, unit) == ("area", "mm") else unit
