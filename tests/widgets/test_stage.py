@@ -102,6 +102,8 @@ def test_readout_follows_the_threshold_and_a_brush_stroke(viewer, mural, dock, c
     truth.brush_size = 150
     truth.paint((100, 150), 1)
     until(lambda: figures(widget) not in ({}, before))
+    truth.undo()
+    until(lambda: figures(widget) == before)
 
 
 def test_faults_are_one_line(viewer, dock, click, until, tmp_path):

@@ -31,7 +31,7 @@ from napari_mural.viewer.brush import CORRECTS
 from napari_mural.viewer.canvas import Canvas, CanvasLayer
 from napari_mural.viewer.corrections import canvases_on
 from napari_mural.viewer.display import display_of
-from napari_mural.viewer.layers import DAMAGE, is_picture
+from napari_mural.viewer.layers import DAMAGE, VIEW_ONLY, is_picture, on_edit
 from napari_mural.viewer.live import live_of
 from napari_mural.viewer.runs import StageRun
 from napari_mural.viewer.surveying import works
@@ -71,9 +71,7 @@ class Capture:
 
     def watch(self, layer: Any) -> None:
         """Store a picture again whenever its pixels change."""
-        # napari tells of an undo only by redrawing.
-        for name in ("data", "paint", "set_data") if "paint" in layer.events else ("data",):
-            getattr(layer.events, name).connect(self._changed)
+        on_edit(layer, self._changed)
 
     def _changed(self, event: Any) -> None:
         self.pixels.pop(event.source, None)
@@ -178,6 +176,11 @@ class Capture:
         paint = self._known_paints.get(canvas.token)
         self._paints[canvas.token] = paint or self.parts.paint(canvas.shape, canvas.tiles())
         return self._paints[canvas.token]
+
+
+def left_out(viewer: Any) -> list[Any]:
+    """The layers that no project can hold, such as shapes, points and stacks."""
+    return [each for each in viewer.layers if not (is_picture(each) or VIEW_ONLY in each.metadata)]
 
 
 def _is_whole(run: StageRun) -> bool:

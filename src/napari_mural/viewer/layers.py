@@ -1,5 +1,6 @@
 """How results look as layers, and how a layer becomes the source of a stage."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -61,6 +62,16 @@ def is_ink(layer: Any) -> bool:
 def is_picture(layer: Any) -> bool:
     """Whether a layer is one flat image that stands for itself."""
     return hasattr(layer, "level_shapes") and layer.ndim == 2 and VIEW_ONLY not in layer.metadata
+
+
+def on_edit(layer: Any, act: Callable[..., None]) -> None:
+    """Call `act` whenever the pixels of a layer may have changed."""
+    layer.events.data.connect(act)
+    if "paint" in layer.events:
+        layer.events.paint.connect(act)
+        # napari tells of an undo only by redrawing. A pyramid has no undo, and redraws on any pan.
+        if not layer.multiscale:
+            layer.events.set_data.connect(act)
 
 
 def levels_of(layer: Any) -> list[Any]:

@@ -12,7 +12,7 @@ from napari.utils.colormaps.standardize_color import transform_color
 
 from napari_mural.survey import Survey
 from napari_mural.viewer.demand import visible_window
-from napari_mural.viewer.layers import placement_of
+from napari_mural.viewer.layers import VIEW_ONLY, placement_of
 
 COLOURS = {"selected": "#ffe600", "confirmed": "#00c389", "rejected": "#8fa3ff"}
 _MOST = 1000
@@ -84,7 +84,7 @@ class Outlines:
                 ndim=2,
                 vector_style="line",
                 opacity=1,
-                metadata={__name__: True},
+                metadata={__name__: True, VIEW_ONLY: True},
                 **placement_of(self._mask),
             )
             layers.append(layer)

@@ -22,6 +22,7 @@ from napari_mural.viewer.layers import (
     is_ink,
     is_picture,
     live_layer,
+    on_edit,
     placement_of,
     show_as_ink,
     source_of,
@@ -48,9 +49,7 @@ class StageRun:
         self._processed: Result | None = None
         for name in PLACEMENT:
             getattr(self.source.events, name).connect(self._move)
-        for name in ("data", "paint"):
-            if name in self.source.events:
-                getattr(self.source.events, name).connect(self.read_again)
+        on_edit(self.source, self.read_again)
 
     @property
     def planning(self) -> bool:

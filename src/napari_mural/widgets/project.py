@@ -1,12 +1,14 @@
 """Save and open projects, and say whether the work is safe."""
 
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 from magicgui.widgets import Container, PushButton
 from qtpy.QtWidgets import QFileDialog
 
 from napari_mural.project.folder import MANIFEST
+from napari_mural.viewer.capture import left_out
 from napari_mural.viewer.layers import is_picture
 from napari_mural.viewer.project import open_project, project_of, save_project
 from napari_mural.widgets.controls import agreed, button, row
@@ -47,9 +49,10 @@ class ProjectBar(Container):
         viewer = self._panel.viewer
         path, _ = QFileDialog.getOpenFileName(self.native, "Open project", "", f"({MANIFEST})")
         project = project_of(viewer)
-        safe = not viewer.layers or (project and not project.error)
-        question = "The open layers are saved in no project. Close them, and lose their edits?"
-        if path and (safe or agreed(self, question)):
+        unsaved = left_out(viewer) if project and not project.error else viewer.layers
+        names = shorten(", ".join(layer.name for layer in unsaved), 200)
+        question = f"These layers are saved in no project: {names}. Close them, and lose any edits?"
+        if path and (not unsaved or agreed(self, question)):
             with self._panel.faults_shown():
                 open_project(viewer, Path(path), replace=True)
 

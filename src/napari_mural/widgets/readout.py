@@ -14,7 +14,7 @@ from napari_mural.records import Kind
 from napari_mural.viewer import scoring
 from napari_mural.viewer.area import Area
 from napari_mural.viewer.kinds import kind_of
-from napari_mural.viewer.layers import is_picture
+from napari_mural.viewer.layers import is_picture, on_edit
 from napari_mural.viewer.scorable import Scorable, score
 from napari_mural.viewer.workers import Task
 from napari_mural.widgets.panel import LayerChoice, Note, group
@@ -45,9 +45,7 @@ class _Watched:
     def __init__(self, layer: Any) -> None:
         self.layer = layer
         self._taken: Scorable | None = None
-        for name in ("data", "paint"):
-            if name in layer.events:
-                getattr(layer.events, name).connect(self._changed)
+        on_edit(layer, self._changed)
 
     @property
     def scorable(self) -> Scorable:
