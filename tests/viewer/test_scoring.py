@@ -1,4 +1,6 @@
 import csv
+import gc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -105,3 +107,14 @@ def test_table_and_chart_keep_names_as_text(viewer_model, tracing, tmp_path):
     assert [text.get_text() for text in board.radar().legends[0].get_texts()] == names[:2]
     board.save_chart(tmp_path / "scores.svg")
     assert "<b>" not in (tmp_path / "scores.svg").read_text(encoding="utf-8")
+
+
+def test_scoring_again_and_again_leaves_no_thread_pool_behind(viewer_model, tracing):
+    def pools():
+        gc.collect()
+        return sum(issubclass(type(each), ThreadPoolExecutor) for each in gc.get_objects())
+
+    layer, before = Scorable.of(viewer_model.add_image(tracing)), pools()
+    for width in (100, 200, 300):
+        score("drawing", layer, layer, Area(np.s_[0:100, 0:width]))
+    assert pools() <= before

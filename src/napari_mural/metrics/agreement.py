@@ -22,6 +22,12 @@ def difference(result: ImageLike, reference: ImageLike, kind: Literal["drawing",
     Drawings are compared as the F-score compares them, by their skeletons. Two NumPy arrays give
     a NumPy array, and anything else a lazy dask array.
     """
+    tiles = difference_tiles(result, reference, kind)
+    eager = isinstance(result, np.ndarray) and isinstance(reference, np.ndarray)
+    return tiles.to_numpy() if eager else tiles.to_dask()
+
+
+def difference_tiles(result: ImageLike, reference: ImageLike, kind: str) -> Tiled:
     if kind == "drawing":
         pair = _Pair(*forms.drawing_planes(result, reference))
         operation = Operation(_compare_drawings, HALO)
@@ -30,9 +36,7 @@ def difference(result: ImageLike, reference: ImageLike, kind: Literal["drawing",
         operation = Operation(_compare_masks)
     else:
         raise MuralError(f"Cannot compare images of the kind {kind!r}: choose drawing or damage.")
-    tiles = Tiled(pair, (operation,), np.dtype(np.uint8))
-    eager = isinstance(result, np.ndarray) and isinstance(reference, np.ndarray)
-    return tiles.to_numpy() if eager else tiles.to_dask()
+    return Tiled(pair, (operation,), np.dtype(np.uint8))
 
 
 @dataclass(frozen=True)

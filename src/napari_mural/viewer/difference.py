@@ -6,9 +6,9 @@ from napari.layers import Image
 from napari.utils import Colormap
 
 from napari_mural import metrics
+from napari_mural.metrics.agreement import difference_tiles
 from napari_mural.records import Step
 from napari_mural.stages.base import Plan
-from napari_mural.tiling import Tiled
 from napari_mural.viewer import pyramid
 from napari_mural.viewer.display import Display
 from napari_mural.viewer.layers import live_layer
@@ -26,8 +26,7 @@ def plan_difference(
 ) -> Result:
     """Check that the two can be compared. This reads a sample of the reference."""
     ours, theirs = (lazy_part(plane, kind) for plane in planes(kind, result, reference))
-    labels = metrics.difference(ours, theirs, kind)
-    tiles = Tiled(labels, (), labels.dtype)
+    tiles = difference_tiles(ours, theirs, kind)
     record = result.source.record
     step = Step(stage="difference", parameters={"reference": reference.source.name})
     record = record.model_copy(update={"kind": "heatmap", "steps": (*record.steps, step)})

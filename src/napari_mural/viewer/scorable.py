@@ -14,7 +14,6 @@ from napari_mural.io import Progress
 from napari_mural.metrics import forms
 from napari_mural.pixels import Pixels, Window, extent, is_labels, read, whole
 from napari_mural.records import Kind, Record, remember
-from napari_mural.tiling import Tiled
 from napari_mural.viewer.area import Area
 from napari_mural.viewer.display import Exact
 from napari_mural.viewer.layers import source_of
@@ -87,6 +86,10 @@ class _Crop:
         )
         return read(self.pixels, (rows, columns))
 
+    def tile(self, part: Window) -> np.ndarray:
+        """With this, the pixels count as computed."""
+        return self[part]
+
 
 def planes(kind: Kind, result: Scorable, reference: Scorable | None) -> list[forms.Plane]:
     """The result, and the reference if there is one, in the plain form of their kind."""
@@ -99,8 +102,8 @@ def planes(kind: Kind, result: Scorable, reference: Scorable | None) -> list[for
 
 def lazy_part(pixels: Pixels, kind: Kind, window: Window | None = None) -> Any:
     """Being lazy and having a record, it is not searched for its range before it is scored."""
-    part = _Crop(pixels, window or whole(pixels.shape))
-    return remember(Tiled(part, (), part.dtype, part.shape[2:]).to_dask(), Record(kind=kind))
+    # Not a dask array: dask keeps a pool for good for each thread that computes one.
+    return remember(_Crop(pixels, window or whole(pixels.shape)), Record(kind=kind))
 
 
 def score(
