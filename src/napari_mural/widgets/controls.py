@@ -1,11 +1,12 @@
 """Buttons in rows, the threshold, a question, and a bar for one task."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from magicgui.widgets import Container, FloatSlider, ProgressBar, PushButton
 from qtpy.QtCore import QEvent, QObject
-from qtpy.QtWidgets import QDoubleSpinBox, QLineEdit, QMessageBox
+from qtpy.QtWidgets import QDoubleSpinBox, QFileDialog, QLineEdit, QMessageBox
 
 from napari_mural.io import Progress
 from napari_mural.stages.mask import THRESHOLD
@@ -50,6 +51,19 @@ def agreed(widget: Any, question: str) -> bool:
     return (
         QMessageBox.question(widget.native, "Mural", question, choices, answers.No) == answers.Yes
     )
+
+
+def file_to_save(
+    widget: Any, title: str, name: str, formats: dict[str, str]
+) -> tuple[Path, bool] | None:
+    """A path that ends in one of the suffixes of `formats`, and whether it may be replaced."""
+    suffixes = {f"{label} (*{suffix})": suffix for suffix, label in formats.items()}
+    typed, chosen = QFileDialog.getSaveFileName(widget.native, title, name, ";;".join(suffixes))
+    if not typed:
+        return None
+    # The dialog has asked about replacing the file only under the name as typed.
+    asked = typed.lower().endswith(tuple(formats))
+    return Path(typed if asked else typed + suffixes[chosen]), asked
 
 
 class TaskBar(Container):

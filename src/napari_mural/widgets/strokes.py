@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from qtpy.QtWidgets import QFileDialog
-
 from napari_mural.errors import MuralError
 from napari_mural.io import Progress
 from napari_mural.survey import Strokes
@@ -13,12 +11,12 @@ from napari_mural.viewer.kinds import likely_kind
 from napari_mural.viewer.layers import is_picture
 from napari_mural.viewer.surveying import is_mask, plan_strokes
 from napari_mural.widgets.brush import BrushBar
-from napari_mural.widgets.controls import TaskBar, button
+from napari_mural.widgets.controls import TaskBar, button, file_to_save
 from napari_mural.widgets.panel import LayerChoice, Note, Panel, group
 from napari_mural.widgets.project import ProjectBar
 from napari_mural.widgets.scale import ScaleBox
 
-_FORMATS = {"SVG (*.svg)": ".svg", "DXF (*.dxf)": ".dxf"}
+_FORMATS = {".svg": "SVG", ".dxf": "DXF"}
 
 
 class StrokesWidget(Panel):
@@ -70,12 +68,8 @@ class StrokesWidget(Panel):
     def _ask_file(self) -> None:
         with self.faults_shown():
             self._check()
-            formats = ";;".join(_FORMATS)
-            name, chosen = QFileDialog.getSaveFileName(self.native, "Export", "strokes", formats)
-            if name:
-                # The dialog has asked about replacing the file only under the name as typed.
-                named = name.lower().endswith(tuple(_FORMATS.values()))
-                self.write(Path(name if named else name + _FORMATS[chosen]), overwrite=named)
+            if chosen := file_to_save(self, "Export", "strokes", _FORMATS):
+                self.write(chosen[0], overwrite=chosen[1])
 
 
 def _is_drawing(layer: Any) -> bool:

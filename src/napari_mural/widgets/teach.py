@@ -6,7 +6,7 @@ from typing import Any
 
 from magicgui.widgets import ComboBox, LineEdit, PushButton
 from qtpy.QtCore import Qt
-from qtpy.QtWidgets import QApplication, QFileDialog
+from qtpy.QtWidgets import QApplication
 
 from napari_mural.errors import MuralError
 from napari_mural.models.taught import DAMAGE, SUFFIX
@@ -17,7 +17,7 @@ from napari_mural.viewer.layers import is_picture
 from napari_mural.viewer.live import live_of
 from napari_mural.viewer.surveying import uncover
 from napari_mural.viewer.teaching import Teaching
-from napari_mural.widgets.controls import row, threshold_slider
+from napari_mural.widgets.controls import file_to_save, row, threshold_slider
 from napari_mural.widgets.fields import Fields
 from napari_mural.widgets.panel import Fold, LayerChoice, Note, Panel, group
 from napari_mural.widgets.progress import WholeImage
@@ -181,13 +181,8 @@ class TeachWidget(Panel):
             self._needed().configure(stage)
 
     def _ask_and_save(self) -> None:
-        name, _ = QFileDialog.getSaveFileName(
-            self.native, "Save the taught model", f"taught{SUFFIX}", f"Models (*{SUFFIX})"
-        )
-        if name:
-            # The dialog has asked before replacing this very name, but not a longer one.
-            asked = name.lower().endswith(SUFFIX)
-            self.save(Path(name if asked else name + SUFFIX), overwrite=asked)
+        if chosen := file_to_save(self, "Save the model", f"taught{SUFFIX}", {SUFFIX: "Models"}):
+            self.save(chosen[0], overwrite=chosen[1])
 
 
 def _suits(layer: Any) -> bool:
