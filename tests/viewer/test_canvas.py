@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from napari_mural.pixels import pixels_of
-from napari_mural.viewer.canvas import Canvas, CanvasLayer
+from napari_mural.viewer.canvas import Canvas
+from napari_mural.viewer.canvas_layer import CanvasLayer
 
 WALL = (40_000, 40_000)
 spans = st.builds(slice, st.integers(-50, 700), st.integers(-50, 700), st.sampled_from([None, -3]))

@@ -15,7 +15,8 @@ from napari_mural.records import Kind, Step, record_of
 from napari_mural.stages.base import Plan, Stage
 from napari_mural.survey.masks import Shade, damaged_pixels
 from napari_mural.tiling import Tiled
-from napari_mural.viewer.canvas import Canvas, CanvasLayer
+from napari_mural.viewer.canvas import Canvas
+from napari_mural.viewer.canvas_layer import CanvasLayer
 from napari_mural.viewer.corrections import ADDED, REMOVED
 from napari_mural.viewer.display import display_of
 from napari_mural.viewer.layers import VIEW_ONLY

@@ -28,7 +28,8 @@ from napari_mural.project.manifest import (
 from napari_mural.project.parts import Parts
 from napari_mural.records import record_of
 from napari_mural.viewer.brush import CORRECTS
-from napari_mural.viewer.canvas import Canvas, CanvasLayer
+from napari_mural.viewer.canvas import Canvas
+from napari_mural.viewer.canvas_layer import CanvasLayer
 from napari_mural.viewer.corrections import canvases_on
 from napari_mural.viewer.display import display_of
 from napari_mural.viewer.layers import DAMAGE, VIEW_ONLY, is_picture, on_edit

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from napari_mural.records import Kind, Step
-
-if TYPE_CHECKING:
-    from napari_mural.stages.base import Stage
-    from napari_mural.viewer.canvas import Canvas
+from napari_mural.stages.base import Stage
+from napari_mural.viewer.canvas import Canvas
 
 ADDED, REMOVED = 1, 2
 VALUES: dict[Kind, tuple[float, float]] = {"damage": (1, 0), "drawing": (0, 255)}
@@ -26,8 +24,6 @@ def canvases_on(source: Any) -> dict[str, Canvas]:
 
 
 def corrections_for(source: Any, stage: Stage, shape: tuple[int, ...]) -> Canvas | None:
-    from napari_mural.viewer.canvas import Canvas
-
     if stage.gives not in VALUES:
         return None
     canvases = canvases_on(source)

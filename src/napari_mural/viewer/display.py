@@ -16,13 +16,12 @@ from napari_mural.records import Record
 from napari_mural.stages.mask import mark, threshold_step
 from napari_mural.tiling import Tiled
 from napari_mural.viewer.backdrop import backdrop
+from napari_mural.viewer.canvas import Canvas
 from napari_mural.viewer.corrections import correct, step_of
 from napari_mural.viewer.result import Result
 
 if TYPE_CHECKING:
     import dask.array as da
-
-    from napari_mural.viewer.canvas import Canvas
 
 _FOR_THE_SCREEN = (
     "napari.layers._scalar_field.",

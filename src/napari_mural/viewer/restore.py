@@ -15,7 +15,8 @@ from napari_mural.project.parts import read_array, read_tiles
 from napari_mural.records import METADATA_KEY
 from napari_mural.stages.base import Stage
 from napari_mural.stages.catalogue import stage_named
-from napari_mural.viewer.canvas import SIDE, Canvas, CanvasLayer
+from napari_mural.viewer.canvas import SIDE, Canvas
+from napari_mural.viewer.canvas_layer import CanvasLayer
 from napari_mural.viewer.capture import Capture, linked
 from napari_mural.viewer.corrections import canvases_on
 from napari_mural.viewer.files import read_layers

@@ -13,7 +13,8 @@ from napari_mural.stages.damage import DetectDamage, TaughtMap
 from napari_mural.stages.mask import THRESHOLD
 from napari_mural.training.teach import Pupil, class_name
 from napari_mural.training.teach_examples import NO, YES
-from napari_mural.viewer.canvas import Canvas, CanvasLayer
+from napari_mural.viewer.canvas import Canvas
+from napari_mural.viewer.canvas_layer import CanvasLayer
 from napari_mural.viewer.layers import DAMAGE as MASK_COLOURS
 from napari_mural.viewer.layers import VIEW_ONLY, source_of
 from napari_mural.viewer.live import live_of, unwrapped
