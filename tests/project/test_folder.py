@@ -144,6 +144,14 @@ def test_a_small_project_cannot_fill_the_memory_with_one_tile(folder):
         folder.read()
 
 
+def test_a_small_project_cannot_fill_the_memory_with_one_picture(folder):
+    save(folder, Parts(folder), {})
+    picture = {"type": "image", "name": "a", "pixels": "a" * 32 + ".png", "shape": [6000, 6000]}
+    (folder.path / "project.json").write_text(json.dumps({"format": 1, "layers": [picture] * 200}))
+    with pytest.raises(MuralError, match=r"project\.json: .*over and over"):
+        folder.read()
+
+
 def test_a_scan_on_a_mapped_drive_keeps_its_path(folder, tmp_path):
     (tmp_path / "share").mkdir()
     (tmp_path / "share/wall.tif").write_bytes(b"abc")

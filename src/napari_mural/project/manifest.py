@@ -1,5 +1,6 @@
 """What project.json holds. It is data alone, and all of it is checked when it is read."""
 
+from math import prod
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -12,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from napari_mural.io.limits import check_size
+from napari_mural.io.limits import IN_MEMORY, check_size
 from napari_mural.records import Record
 from napari_mural.stages.mask import THRESHOLD
 from napari_mural.survey.decisions import Decision
@@ -20,6 +21,7 @@ from napari_mural.survey.masks import Shade
 
 FORMAT = 1
 _MOST_REPEATS = 10_000
+_MOST_REPEATED_BYTES = 8 * 2**30
 
 Part = Annotated[str, Field(pattern=r"^[0-9a-f]{32}(\.[a-z0-9]{1,11}){1,2}$")]
 """A file in the folder `parts`. No name of this form can lead anywhere else."""
@@ -152,6 +154,17 @@ class Manifest(_Entry):
         tiles = self._tiles()
         if len(tiles) - len(set(tiles)) > _MOST_REPEATS:
             raise ValueError("it names the same tiles over and over")
+        return self
+
+    @model_validator(mode="after")
+    def _pictures_have_files_of_their_own(self) -> "Manifest":
+        held = [
+            (layer.pixels, min(3 * prod(layer.shape), IN_MEMORY))
+            for layer in self.layers
+            if isinstance(layer, Picture)
+        ]
+        if sum(size for _, size in held) - sum(dict(held).values()) > _MOST_REPEATED_BYTES:
+            raise ValueError("it names the same pictures over and over")
         return self
 
     def parts(self) -> set[str]:
