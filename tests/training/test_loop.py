@@ -6,12 +6,13 @@ from typer.testing import CliRunner
 
 import napari_mural as nm
 from napari_mural.cli import app
-from napari_mural.models import networks
+from napari_mural.models import networks, weights
 from napari_mural.training import loop
+from napari_mural.training.damage import DamageLesson
 from napari_mural.training.lines import LineLesson
 from napari_mural.training.refine import RefineLesson
 from napari_mural.training.sample import sample_mural
-from napari_mural.training.settings import LineSettings, RefineSettings
+from napari_mural.training.settings import DamageSettings, LineSettings, RefineSettings
 
 SMALL = {"batch": 2, "side": 64, "device": "cpu"}
 
@@ -118,6 +119,14 @@ def test_a_spawned_process_makes_the_same_examples_as_a_forked_one(tmp_path, mon
     spawning = partial(loop.DataLoader, multiprocessing_context="spawn")
     monkeypatch.setattr(loop, "DataLoader", spawning)
     assert loop.train(LineLesson, settings, tmp_path / "spawn").read_bytes() == usual.read_bytes()
+
+
+def test_further_training_keeps_the_damage_models_statistics(tmp_path):
+    settings = DamageSettings(start="shipped", steps=1, **SMALL)
+    paths = (None, loop.train(DamageLesson, settings, tmp_path))
+    before, after = (networks.load(weights.resolve("damage", p)).encoder.stem for p in paths)
+    assert before.norm.running_var.equal(after.norm.running_var)
+    assert not before.norm.bias.equal(after.norm.bias)
 
 
 def test_bad_training_input_gets_one_line(pairs, tmp_path):

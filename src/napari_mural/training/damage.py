@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import safetensors.torch
 import torch
@@ -34,10 +34,15 @@ class DamageLesson(Lesson):
             rate = 5e-4 if settings.start else 2e-3
             schedule = Schedule(3_000, batch=8, side=224, rate=rate, reuse=3, decay=0.05)
         self.schedule = schedule.overridden(settings)
+        self.from_scratch = not settings.start
         self.encoder_share = 0.3 if settings.backbone or settings.start else 1
         if settings.backbone:
             _load_resnet(self.network.get_submodule("encoder"), settings.backbone)
         self.example = DamageExamples.of(Sources(settings), self.schedule.side)
+
+    def train(self, mode: bool = True) -> Self:
+        """A trained model keeps its norms' statistics: a few unlike walls give mostly noise."""
+        return super().train(mode and self.from_scratch)
 
     def groups(self) -> list[list[dict[str, Any]]]:
         named = dict(self.network.named_parameters())
