@@ -1,6 +1,6 @@
 """The damage paper's ablation, and a plain U-Net, each trained from scratch on one short budget.
 
-    python benchmarks/ablation.py MURALS RUNS [--intact FOLDER] [--steps 600]
+    python benchmarks/ablation.py MURALS RUNS [--intact FOLDER] [--steps 400]
 
 MURALS holds the sources in labels/index.csv. A stopped comparison goes on from RUNS.
 """
@@ -100,7 +100,7 @@ def main():
     parser.add_argument("murals", type=Path)
     parser.add_argument("runs", type=Path)
     parser.add_argument("--intact", type=Path)
-    parser.add_argument("--steps", type=int, default=600)
+    parser.add_argument("--steps", type=int, default=400)
     options = parser.parse_args()
     settings = DamageSettings(
         murals=options.murals, labels=LABELS, intact=options.intact, steps=options.steps, side=160

@@ -42,6 +42,13 @@ def as_fine_scan(photo, factor, grain):
     return cv2.resize(drawing, photo.shape[1::-1], interpolation=cv2.INTER_AREA)
 
 
+def worn(pairs, gain, lift):
+    """With less contrast, and a sensor's noise."""
+    rng = np.random.default_rng(0)
+    photos = (photo * gain + lift + rng.normal(0, 1.5, photo.shape) for photo, _ in pairs)
+    return [(p.clip(0, 255).astype(np.uint8), t) for p, (_, t) in zip(photos, pairs, strict=True)]
+
+
 def trained(task, folder, *options):
     command = ["napari-mural", "train", task, "-o", folder, *options]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
@@ -76,6 +83,8 @@ def main():
         for factor, grain in ((2, 0), (3, 0), (4, 0), (4, 6), (6, 0), (8, 0))
     }
     table("Stages", pairs, stages)
+    table("Stages, on faded copies", worn(pairs, 0.3, 120), stages)
+    table("Stages, on dark copies", worn(pairs, 0.25, 0), stages)
     table("Method, after enhancement, unrefined", pairs, methods)
     table("Refiner", pairs, refiners)
     table("Resolution", pairs, scans)

@@ -26,17 +26,28 @@ lines 1 --steps 14000
 lines 2 --start "$(made lines 1)" --teacher "$(made lines 1)" --steps 9000 --rate 0.002 --seed 1
 lines 3 --start "$(made lines 2)" --teacher "$(made lines 2)" --steps 1800 --rate 0.0007 --seed 2
 train refine 1 --plaster "$runs/plaster" --lines "$(made lines 2)" --steps 3000
+traced=(
+  --photos "$data/traced/train/photos" --targets "$data/traced/train/tracings" --pair-share 0.05
+  --teacher "$(made lines 3)" --muon
+)
+lines 4 --start "$(made lines 3)" "${traced[@]}" --steps 11500 --rate 0.002 --seed 3
+lines 5 --start "$(made lines 4)" "${traced[@]}" --steps 1400 --rate 0.0006 --seed 4
+train refine 2 --start "$(made refine 1)" --plaster "$runs/plaster" --lines "$(made lines 4)" \
+  --steps 2800 --rate 0.003 --seed 1
 
 python weights/teacher.py "$data/murals" "$runs/intact" "$runs/teacher"
 taught=(--photos "$runs/teacher/photos" --targets "$runs/teacher/targets" --side 256)
 train damage 1 --backbone "$resnet" --steps 3000
 train damage 2 --start "$(made damage 1)" "${taught[@]}" --steps 3650 --rate 0.0015 --seed 1
 train damage 3 --start "$(made damage 2)" "${taught[@]}" --steps 6000 --rate 0.0008 --seed 3
-python weights/distil.py "$runs/damage-4" "$(cat <<JSON
+distil() {
+  python weights/distil.py "$runs/hints.npz" "$runs/damage-$1" "$(cat <<JSON
 {"drawings": ["$data/drawings/dunhuang", "$data/drawings/cave220"],
  "murals": "$data/murals", "labels": "labels", "intact": "$runs/intact",
- "photos": "$runs/teacher/photos", "targets": "$runs/teacher/targets", "start": "$(made damage 3)",
- "side": 256, "batch": 12, "steps": 6000, "rate": 0.001, "muon": true, "seed": 4}
+ "photos": "$runs/teacher/photos", "targets": "$runs/teacher/targets",
+ "start": "$(made damage $(($1 - 1)))", "side": 256, "batch": 12, "muon": true, "seed": $1, $2}
 JSON
-)"
-python weights/register.py "$(made lines 3)" "$(made refine 1)" "$(made damage 4)"
+  )" "${@:3}"
+}
+distil 4 '"steps": 6000, "rate": 0.001'
+python weights/register.py "$(made lines 5)" "$(made refine 2)" "$(made damage 4)"

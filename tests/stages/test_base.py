@@ -122,7 +122,7 @@ def test_a_result_records_how_it_was_made(photo):
 
 
 def test_functions_document_their_parameters():
-    assert inspect.signature(nm.enhance).parameters["clip_limit"].default == 2
+    assert inspect.signature(nm.enhance).parameters["clip_limit"].default == 1.5
     assert "clip limit" in nm.draw_lines.__doc__
 
 

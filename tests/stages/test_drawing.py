@@ -21,11 +21,19 @@ def test_the_sample_mural_is_drawn_better_than_by_edge_detectors(sample):
 
 
 BLACK, RED, WHITE = (30, 25, 20), (160, 50, 40), (245, 240, 230)
-missed = pytest.mark.xfail(strict=True, reason="a broad light stroke: see the model's card")
+missed = pytest.mark.xfail(strict=True, reason="a white hairline is taken for a scratch")
 
 
 @pytest.mark.parametrize(
-    ("ink", "width"), [(BLACK, 2), (RED, 2), (WHITE, 1), pytest.param(WHITE, 2, marks=missed)]
+    ("ink", "width"),
+    [
+        (BLACK, 2),
+        (BLACK, 4),
+        (RED, 2),
+        (WHITE, 2),
+        (WHITE, 4),
+        pytest.param(WHITE, 1, marks=missed),
+    ],
 )
 def test_a_stroke_gives_one_line_along_its_middle(ink, width):
     wall = np.full((128, 128, 3), (170, 150, 115), np.uint8)

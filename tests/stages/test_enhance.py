@@ -8,10 +8,10 @@ def test_tiles_match_opencv_on_the_whole_image(sample):
     photo = np.ascontiguousarray(sample.photo[:288, :1536])
     colours = cv2.cvtColor(photo, cv2.COLOR_RGB2YCrCb)
     colours[..., 0] = cv2.createCLAHE(2, (16, 3)).apply(colours[..., 0].copy())
-    equalised = nm.enhance(photo, scale=1, smoothing=0)
+    equalised = nm.enhance(photo, scale=1, clip_limit=2, smoothing=0)
     assert cv2.absdiff(equalised, cv2.cvtColor(colours, cv2.COLOR_YCrCb2RGB)).max() <= 1
-    smoothed = cv2.bilateralFilter(equalised, 5, 30, 1.5)
-    assert cv2.absdiff(nm.enhance(photo, scale=1), smoothed).mean() < 0.01
+    smoothed = cv2.bilateralFilter(equalised, 5, 45, 1.5)
+    assert cv2.absdiff(nm.enhance(photo, scale=1, clip_limit=2), smoothed).mean() < 0.01
 
 
 def test_faded_paint_gains_contrast(photo):

@@ -15,6 +15,14 @@ def test_a_faint_gap_is_closed_and_haze_is_removed():
     assert clean[:40].min() > 200
 
 
+def test_a_short_mark_is_kept_only_if_it_is_dark():
+    rough = np.full((96, 160), 255, np.uint8)
+    rough[20:22, 40:58], rough[50:52, 40:58], rough[80:82, 20:140] = 0, 100, 100
+    clean = nm.refine_lines(rough, scale=1)
+    assert max(clean[18:24, 49].min(), clean[78:84, 49].min()) < 128
+    assert clean[40:60].min() > 200
+
+
 @pytest.mark.parametrize("refiner", ["cyclegan", "nl-means", "wiener"])
 def test_refiners_keep_a_clean_drawing_and_invent_nothing(refiner, sample):
     truth = sample.lines[330:620, 600:970]

@@ -25,10 +25,10 @@ class Enhance(Stage):
     main = ("clip_limit", "smoothing")
 
     clip_limit: float = Field(
-        2.0, ge=1, le=8, description="How far local contrast may be raised (CLAHE's clip limit)."
+        1.5, ge=1, le=8, description="How far local contrast may be raised (CLAHE's clip limit)."
     )
     smoothing: float = Field(
-        20.0, ge=0, le=100, description="Grain below about this many grey levels is smoothed away."
+        30.0, ge=0, le=100, description="Grain below about this many grey levels is smoothed away."
     )
     cell: int = Field(
         96, ge=32, le=256, multiple_of=4, description="Side of a CLAHE cell, in working pixels."

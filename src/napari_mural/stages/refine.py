@@ -20,6 +20,11 @@ from napari_mural.stages.resample import TileFunction, at_scale
 from napari_mural.stages.scale import drawing_scale, sample
 from napari_mural.tiling import Operation
 
+_SPECK = 24
+"""A mark that fits in a square of this side, in working pixels, is kept only if it was dark."""
+_DARK = 95
+_INK = 160
+
 
 class RefineLines(Stage):
     """Clean a drawing with the CycleGAN: close small gaps, and remove specks and haze.
@@ -47,12 +52,13 @@ class RefineLines(Stage):
 
     def operation(self, scale: float) -> Operation:
         if self.refiner == "cyclegan":
-            function = ink_network(weights.resolve("refine", self.refine_model), self.device)
+            network = ink_network(weights.resolve("refine", self.refine_model), self.device)
+            function: TileFunction = partial(_without_specks, network)
         else:
             function = {"nl-means": classical.nl_means, "wiener": classical.wiener}[self.refiner]
         if self.weight:
             function = partial(_redrawn, function, self.weight)
-        return at_scale(function, scale, halo=32 if self.weight is None else 48)
+        return at_scale(function, scale, halo=48)
 
     def choose_scale(self, pixels: Pixels, record: Record, subject: str) -> float:
         known = self.scale or record.scale
@@ -72,6 +78,19 @@ def _check_is_drawing(greys: np.ndarray, subject: str) -> None:
     if np.mean(greys < 32) > 0.5:
         raise MuralError(f"{subject} is mostly black: invert it, to dark lines on white paper.")
     raise MuralError(f"{subject} has too little white paper for a drawing: draw its lines first.")
+
+
+def _without_specks(refine: TileFunction, rough: np.ndarray) -> np.ndarray:
+    """The network blackens what it keeps, and is a poor judge of where a mark ends."""
+    drawing = refine(rough)
+    ink = drawing < _INK
+    count, marks, boxes, _ = cv2.connectedComponentsWithStats(ink.view(np.uint8))
+    where = np.flatnonzero(ink)
+    owners = marks.take(where)
+    faint = np.bincount(owners, rough.take(where), count) > _DARK * boxes[:, cv2.CC_STAT_AREA]
+    specks = np.zeros_like(drawing)
+    specks.flat[where[(faint & (boxes[:, 2:4].max(1) < _SPECK))[owners]]] = 255
+    return np.maximum(drawing, cv2.dilate(specks, np.ones((3, 3), np.uint8)))
 
 
 def _redrawn(refine: TileFunction, weight: float, tile: np.ndarray) -> np.ndarray:

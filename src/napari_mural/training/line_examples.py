@@ -9,6 +9,7 @@ from skimage.morphology import skeletonize
 from napari_mural.models.weights import Weights
 from napari_mural.stages.centrelines import Centrelines
 from napari_mural.stages.enhance import Enhance
+from napari_mural.stages.resample import blur
 from napari_mural.training import camera
 from napari_mural.training.batches import Example, as_bytes
 from napari_mural.training.chance import Rng, log_uniform, pick, placement, warp
@@ -67,6 +68,9 @@ class LineExamples:
         if not self.paper and rng.random() < 0.2:
             # Light strokes are so rare beside scratches that they would be taken for them.
             photo = 255 - photo
+        if _lighter(photo, weights > 2.5):
+            # Weighted as dark cracks are, light ones would outvote the thin white strokes.
+            weights = np.minimum(weights, 1.5)
         return enhanced(rng, photo), as_bytes(ink), as_bytes(weights / HEAVIEST)
 
     def pair(self, rng: Rng) -> Example:
@@ -121,6 +125,12 @@ def _weights(mural: Mural) -> np.ndarray:
         (mural.ink > 0.3).astype(np.uint8), square[2:, 2:]
     )
     return np.where(cracked, HEAVIEST, 1 if mural.ink.mean() > 0.01 else 2.5) * mural.sure
+
+
+def _lighter(photo: np.ndarray, where: np.ndarray) -> bool:
+    """Whether the thin marks at these pixels are mostly lighter than their ground."""
+    green = photo[..., 1].astype(np.float32)
+    return bool(((green - blur(green, 3))[where] ** 3).sum() > 0)
 
 
 def _without_strokes(crop: LabelledCrop) -> np.ndarray:

@@ -58,9 +58,14 @@ def _lasting(chance: np.ndarray) -> Centrelines:
     """The ridges that are strong enough, taken over some length, and are no specks."""
     skeleton = ridges(chance, 0.42, 1.4)
     found = Centrelines.of(skeleton)
-    skeleton &= found.spread(found.beside(chance, 0), 5) > 0.54
+    skeleton &= found.spread(found.beside(chance, 0), 5) > 0.56
     parts = np.asarray(cv2.connectedComponents(skeleton.astype(np.uint8))[1], int)
-    return Centrelines.of(skeleton & (np.bincount(parts.ravel()) >= 10)[parts])
+    length = np.bincount(parts.ravel())
+    strength = np.bincount(parts.ravel(), chance.ravel()) / np.maximum(length, 1)
+    # A short mark must be a sure one, unless it may go on past the crop's edge.
+    sure = strength > 0.73
+    sure[parts[[1, -2]]] = sure[parts[:, [1, -2]]] = True
+    return Centrelines.of(skeleton & (length >= np.where(sure, 10, 25))[parts])
 
 
 def _spoiled(rng: Rng, rough: np.ndarray, clean: np.ndarray) -> np.ndarray:
