@@ -21,6 +21,16 @@ def stages(path):
     return [step.stage for step in read_record(path).steps]
 
 
+@pytest.mark.parametrize("name", ["ink.png", "ink.tif", "ink.ome.tif"])
+def test_ink_on_a_transparent_ground_is_the_same_drawing(mural, save_photo, name):
+    drawing = nm.draw_lines(loaded(save_photo("a.png")))
+    assert mural("lines", "a.png", "-o", name, "--transparent").exit_code == 0
+    ink = np.asarray(nm.imread(name))
+    assert not ink[..., :3].any()
+    assert np.array_equal(ink[..., 3], 255 - drawing)
+    assert nm.metrics.score_drawing(nm.imread(name), drawing).f_score == 1
+
+
 def test_commands_give_what_the_functions_give(mural, save_photo):
     photo = loaded(save_photo("a.png"))
     chance = nm.detect_damage(photo)

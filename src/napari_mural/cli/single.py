@@ -1,5 +1,7 @@
 """One stage, from one file to another."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,10 +10,11 @@ import typer
 from napari_mural.cli import jobs
 from napari_mural.cli.options import Overwrite, Scheduler, Threshold, chosen, stage_options
 from napari_mural.io import check_output
-from napari_mural.stages.base import Stage
+from napari_mural.stages.base import Plan, Stage
 from napari_mural.stages.damage import DetectDamage
 from napari_mural.stages.drawing import DrawLines
 from napari_mural.stages.enhance import Enhance
+from napari_mural.stages.ink import as_ink
 from napari_mural.stages.mask import THRESHOLD, as_mask, check_threshold
 from napari_mural.stages.refine import RefineLines
 
@@ -40,12 +43,16 @@ def enhance(
 def lines(
     source: Input,
     output: Output,
+    transparent: Annotated[
+        bool, typer.Option("--transparent", help="Write the ink on a transparent ground.")
+    ] = False,
     overwrite: Overwrite = False,
     scheduler: Scheduler = None,
     **options: Any,
 ) -> None:
     """Draw a photograph's strokes in black on white: enhance, extract and refine."""
-    _convert(source, output, chosen(DrawLines, options), overwrite, scheduler)
+    stage = chosen(DrawLines, options)
+    _convert(source, output, stage, overwrite, scheduler, as_ink if transparent else None)
 
 
 @stage_options(RefineLines)
@@ -75,7 +82,8 @@ def damage(
     """Map lost, cracked and scratched paint, as a mask in which white is damage."""
     check_threshold(threshold)
     stage = chosen(DetectDamage, options)
-    _convert(source, output, stage, overwrite, scheduler, None if chance else threshold)
+    form = None if chance else partial(as_mask, threshold=threshold)
+    _convert(source, output, stage, overwrite, scheduler, form)
 
 
 def _convert(
@@ -84,9 +92,9 @@ def _convert(
     stage: Stage,
     overwrite: bool,
     scheduler: str | None,
-    threshold: float | None = None,
+    form: Callable[[Plan], Plan] | None = None,
 ) -> None:
     check_output(output, overwrite=overwrite, inputs=[source])
     plan = jobs.plan_for(source, jobs.open_image(source), stage)
     with jobs.cluster(scheduler):
-        jobs.write(output, as_mask(plan, threshold) if threshold else plan, overwrite=overwrite)
+        jobs.write(output, form(plan) if form else plan, overwrite=overwrite)

@@ -133,7 +133,7 @@ def _write_svg(strokes: Strokes, file: TextIO) -> None:
         for name, dashed, lines, widths in _layers(strokes):
             with svg.layer(file, name.replace(" ", "-"), name, 'fill="none" stroke="#000"'):
                 for data, width in zip(_curves(sheet, lines), widths.tolist(), strict=True):
-                    dashes = f' stroke-dasharray="{2.5 * width:.3g}"' if dashed else ""
+                    dashes = f' stroke-dasharray="{width:.3g} {2.2 * width:.3g}"' if dashed else ""
                     file.write(f'<path stroke-width="{width:.3g}"{dashes} d="{data}"/>\n')
 
 

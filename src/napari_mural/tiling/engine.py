@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import cv2
 import numpy as np
@@ -12,6 +12,9 @@ from napari_mural.pixels import Pixels, Window, grow, read, windows, within
 
 if TYPE_CHECKING:
     import dask.array as da
+
+Finish: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""Given a finished tile and the source's pixels under it, returns the tile to keep."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,7 @@ class Tiled:
     dtype: np.dtype
     channels: tuple[int, ...] = ()
     side: int = 1024
-    finish: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
-    """Given a finished tile and the source's pixels under it, returns the tile to keep."""
+    finish: Finish | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
