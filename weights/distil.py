@@ -1,6 +1,6 @@
 """Train MBRF further, on its masks and at once on what DINOv2 sees in the same pictures.
 
-    python weights/distil.py HINTS FOLDER SETTINGS
+    python weights/distil.py FOLDER SETTINGS
 
 SETTINGS is JSON with the options of `napari-mural train damage`. A mask tells the encoder little
 about a picture, and DINOv2's tokens tell it a great deal. It needs the `teacher` extra.
@@ -31,6 +31,8 @@ from napari_mural.training.settings import DamageSettings
 
 HINTS = 96
 """The directions of a token that are kept."""
+_WORTH = 25
+"""The weight of the hints in the loss. At this, they pull on the encoder about as the masks do."""
 
 
 def steady_directions(photos):
@@ -76,7 +78,6 @@ class HintedExamples:
 
     plain: DamageExamples
     hinted: list[list[tuple[np.ndarray, np.ndarray, np.ndarray]]]
-    harm: float
 
     def __call__(self, rng):
         cells = self.plain.side // CELL
@@ -85,7 +86,7 @@ class HintedExamples:
         pairs = pick(rng, self.hinted)
         crops = [self._crop(rng, *pick(rng, pairs)) for _ in range(pick(rng, [1, 1, 3]))]
         *crop, hints = max(crops, key=lambda crop: min(float(crop[1].mean()), 0.2))
-        example = self.plain.varied(rng, *crop, self.harm)
+        example = self.plain.varied(rng, *crop, harm=0.25)
         # DINOv2 did not see the damage that was added.
         counts = resize((example[1] / np.float32(255) - crop[1]).clip(0), cells, cells) < 0.02
         return *example, np.dstack([hints, counts]).astype(np.float16)
@@ -103,17 +104,18 @@ class HintedExamples:
 
 
 class HintedLesson(DamageLesson):
-    options: argparse.Namespace
+    file: Path
+    """Where the hints are kept."""
 
     def __init__(self, settings):
         super().__init__(settings)
         plain = self.example
         self.encoder_share = 2.5  # Its pretrained kernels are large, and the hints are steady.
-        self.options.hints.parent.mkdir(parents=True, exist_ok=True)
+        self.file.parent.mkdir(parents=True, exist_ok=True)
         pairs = [pair for each in plain.labelled for pair in each]
-        hints = iter(hints_for([photo for photo, _ in pairs], self.options.hints))
+        hints = iter(hints_for([photo for photo, _ in pairs], self.file))
         hinted = [[(*pair, next(hints)) for pair in each] for each in plain.labelled]
-        self.example = HintedExamples(replace(plain, labelled=[]), hinted, self.options.harm)
+        self.example = HintedExamples(replace(plain, labelled=[]), hinted)
         self.guess = nn.ModuleList(
             nn.Conv2d(width, HINTS, 1) for width in self.network.encoder.widths[:-3:-1]
         )
@@ -131,19 +133,16 @@ class HintedLesson(DamageLesson):
         hints, counts = batch[3].permute(0, 3, 1, 2).float().split(HINTS, 1)
         missed = ((guess - hints).square() * counts).mean()
         yield (
-            self.loss([at_size_of(image, logits) for logits in maps[::-1]], batch)
-            + self.options.worth * missed
+            self.loss([at_size_of(image, logits) for logits in maps[::-1]], batch) + _WORTH * missed
         )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("hints", type=Path, help="an .npz file, made if it is not there")
     parser.add_argument("folder", type=Path)
     parser.add_argument("settings", type=DamageSettings.model_validate_json)
-    parser.add_argument("--worth", type=float, default=25, help="the hints' weight in the loss")
-    parser.add_argument("--harm", type=float, default=0.25, help="share of crops with added damage")
-    options = HintedLesson.options = parser.parse_args()
+    options = parser.parse_args()
+    HintedLesson.file = options.folder / "hints.npz"
     train(HintedLesson, options.settings, options.folder)
 
 

@@ -40,14 +40,11 @@ taught=(--photos "$runs/teacher/photos" --targets "$runs/teacher/targets" --side
 train damage 1 --backbone "$resnet" --steps 3000
 train damage 2 --start "$(made damage 1)" "${taught[@]}" --steps 3650 --rate 0.0015 --seed 1
 train damage 3 --start "$(made damage 2)" "${taught[@]}" --steps 6000 --rate 0.0008 --seed 3
-distil() {
-  python weights/distil.py "$runs/hints.npz" "$runs/damage-$1" "$(cat <<JSON
+python weights/distil.py "$runs/damage-4" "$(cat <<JSON
 {"drawings": ["$data/drawings/dunhuang", "$data/drawings/cave220"],
  "murals": "$data/murals", "labels": "labels", "intact": "$runs/intact",
- "photos": "$runs/teacher/photos", "targets": "$runs/teacher/targets",
- "start": "$(made damage $(($1 - 1)))", "side": 256, "batch": 12, "muon": true, "seed": $1, $2}
+ "photos": "$runs/teacher/photos", "targets": "$runs/teacher/targets", "start": "$(made damage 3)",
+ "side": 256, "batch": 12, "steps": 6000, "rate": 0.001, "muon": true, "seed": 4}
 JSON
-  )" "${@:3}"
-}
-distil 4 '"steps": 6000, "rate": 0.001'
+)"
 python weights/register.py "$(made lines 5)" "$(made refine 2)" "$(made damage 4)"
