@@ -1,8 +1,9 @@
-"""The damage paper's ablation, and a plain U-Net, each trained from scratch on one short budget.
+"""The damage paper's ablation, and a plain U-Net, each trained on one short budget.
 
-    python benchmarks/ablation.py MURALS RUNS [--intact FOLDER] [--steps 400]
+    python benchmarks/ablation.py MURALS RESNET18 RUNS [--intact FOLDER] [--steps 600]
 
-MURALS holds the sources in labels/index.csv. A stopped comparison goes on from RUNS.
+MURALS holds the sources in labels/index.csv. MBRF's encoder starts from RESNET18, as in
+weights/train.sh, and the U-Net from scratch. A stopped comparison goes on from RUNS.
 """
 
 import argparse
@@ -83,7 +84,9 @@ def trained(make, settings, folder):
     class Variant(DamageLesson):
         def __init__(self, settings):
             super().__init__(settings)
-            self.network = make()
+            pretrained, self.network = self.network.encoder, make()
+            if hasattr(self.network, "encoder"):
+                self.network.encoder = pretrained
 
     network = make()
     network.load_state_dict(safetensors.torch.load_file(train(Variant, settings, folder)))
@@ -98,12 +101,18 @@ def chance(network, photo):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("murals", type=Path)
+    parser.add_argument("resnet18", type=Path)
     parser.add_argument("runs", type=Path)
     parser.add_argument("--intact", type=Path)
-    parser.add_argument("--steps", type=int, default=400)
+    parser.add_argument("--steps", type=int, default=600)
     options = parser.parse_args()
     settings = DamageSettings(
-        murals=options.murals, labels=LABELS, intact=options.intact, steps=options.steps, side=160
+        murals=options.murals,
+        labels=LABELS,
+        intact=options.intact,
+        backbone=options.resnet18,
+        steps=options.steps,
+        side=160,
     )
     crops = damaged_crops(options.murals)
     head("Network", "Number", *SCORES)
