@@ -72,12 +72,12 @@ def main():
     methods = {name: partial(unrefined, method=name.lower()) for name in ("Sobel", "Canny")}
     refiners = {n: partial(nm.draw_lines, refiner=n.lower()) for n in ("NL-Means", "Wiener")}
     if options.runs:
-        short = ["--steps=1000", "--batch=8", "--side=128", *training]
+        short = ["--steps=500", "--batch=8", "--side=128", *training]
         for preset in ("paper", "default"):
             model = trained("lines", options.runs / preset, f"--preset={preset}", *short)
-            methods[f"MLineNet, `{preset}` size, 1,000 steps"] = partial(unrefined, model=model)
+            methods[f"MLineNet, `{preset}` size, 500 steps"] = partial(unrefined, model=model)
         model = trained("refine", options.runs / "pix2pix", "--paired", *short)
-        refiners["Pix2pix, 1,000 steps"] = partial(nm.draw_lines, refine_model=model)
+        refiners["Pix2pix, 500 steps"] = partial(nm.draw_lines, refine_model=model)
     scans = {
         f"{factor} times, noise {grain}": partial(as_fine_scan, factor=factor, grain=grain)
         for factor, grain in ((2, 0), (3, 0), (4, 0), (4, 6), (6, 0), (8, 0))

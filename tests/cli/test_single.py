@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -125,3 +126,16 @@ def test_a_command_imports_only_what_it_needs(save_photo, tmp_path, words, unwan
     script += "assert not app(standalone_mode=False); print(*sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", script, *words], cwd=tmp_path)
     assert not unwanted & set(printed.decode().splitlines()[-1].split())
+
+
+def test_a_scheduler_that_does_not_answer_leaves_no_default_client(mural, save_photo):
+    from distributed import default_client
+
+    gc.disable()
+    try:
+        save_photo("a.png")
+        assert mural("enhance", "a.png", "-o", "b.png", "--scheduler", "nonsense://").exit_code == 1
+        with pytest.raises(ValueError, match="No clients"):
+            default_client()
+    finally:
+        gc.enable()

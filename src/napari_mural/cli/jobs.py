@@ -81,12 +81,13 @@ def cluster(address: str | None) -> Iterator[None]:
     except ImportError:
         raise MuralError('--scheduler needs: pip install "napari-mural[distributed]"') from None
     try:
-        client = Client(address, timeout=10)
+        # A default client that failed to connect would stay the default, and wait for ever.
+        client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError):
         raise MuralError(
             f"No dask scheduler answers at {address}. Check the address, such as tcp://host:8786."
         ) from None
-    with client:
+    with client, client.as_current():
         if not client.nthreads():
             typer.echo(f"Waiting for a worker to join {address}", err=True)
         try:
