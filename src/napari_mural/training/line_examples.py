@@ -15,6 +15,7 @@ from napari_mural.training.batches import Example, as_bytes
 from napari_mural.training.chance import Rng, log_uniform, pick, placement, warp
 from napari_mural.training.folders import CRACK, UNSURE, LabelledCrop
 from napari_mural.training.materials import Materials
+from napari_mural.training.settings import PAIR_SHARE
 from napari_mural.training.sources import Sources
 from napari_mural.training.synthetic import Mural, aged, synthetic_mural
 from napari_mural.training.teacher import traced
@@ -36,7 +37,11 @@ class LineExamples:
 
     @classmethod
     def of(
-        cls, sources: Sources, side: int, teacher: Weights | None = None, pair_share: float = 0
+        cls,
+        sources: Sources,
+        side: int,
+        teacher: Weights | None = None,
+        pair_share: float = PAIR_SHARE,
     ) -> "LineExamples":
         # A few whole walls would be lost among many small crops.
         walls = [photo for photo in sources.murals if min(photo.shape[:2]) > 400]

@@ -12,7 +12,7 @@ from napari_mural.stages.resample import blur, resize, to_working
 from napari_mural.training.batches import Example, as_bytes
 from napari_mural.training.chance import Rng, log_uniform, noise, pick, placement, warp
 from napari_mural.training.line_examples import LineExamples, enhanced
-from napari_mural.training.teacher import ridges
+from napari_mural.training.teacher import parts_of, ridges
 
 _WIDTH = 1.9
 
@@ -26,7 +26,7 @@ class RefineExamples:
     model: Weights
 
     def __call__(self, rng: Rng) -> Example:
-        if self.lines.pairs and rng.random() < 0.6:
+        if self.lines.pairs and rng.random() < self.lines.pair_share:
             photo, clean, _ = self.lines.pair(rng)
             rough = network(self.model, "cpu")(enhanced(rng, photo))
         elif rng.random() < 0.12:  # Somebody's tracing, which needs only its gaps closed
@@ -59,9 +59,7 @@ def _lasting(chance: np.ndarray) -> Centrelines:
     skeleton = ridges(chance, 0.42, 1.4)
     found = Centrelines.of(skeleton)
     skeleton &= found.spread(found.beside(chance, 0), 5) > 0.56
-    parts = np.asarray(cv2.connectedComponents(skeleton.astype(np.uint8))[1], int)
-    length = np.bincount(parts.ravel())
-    strength = np.bincount(parts.ravel(), chance.ravel()) / np.maximum(length, 1)
+    parts, length, strength = parts_of(skeleton, chance)
     # A short mark must be a sure one, unless it may go on past the crop's edge.
     sure = strength > 0.73
     sure[parts[[1, -2]]] = sure[parts[:, [1, -2]]] = True

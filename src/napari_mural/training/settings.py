@@ -7,6 +7,8 @@ from pydantic import Field
 
 from napari_mural.stages.parameters import Device, Parameters
 
+PAIR_SHARE = 0.6
+
 
 class Settings(Parameters):
     preset: Literal["default", "paper"] = Field(
@@ -40,7 +42,7 @@ class LineSettings(Settings):
         None, description="A line model, or 'shipped', whose drawings of real murals are used."
     )
     pair_share: float = Field(
-        0.6, gt=0, le=1, description="The share of crops that come from --photos, if given."
+        PAIR_SHARE, gt=0, le=1, description="The share of crops that come from --photos, if given."
     )
 
 
